@@ -1,0 +1,1 @@
+"""Ratings, catalogues, the files they come from, and splits."""

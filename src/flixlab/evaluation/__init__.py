@@ -1,0 +1,1 @@
+"""Metrics, tuning, intervals, experiments and the verdicts on claims."""

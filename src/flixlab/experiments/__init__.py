@@ -1,0 +1,1 @@
+"""The experiments behind the notebooks, one package for each."""

@@ -1,0 +1,1 @@
+"""Rating and ranking models, one file for each family."""

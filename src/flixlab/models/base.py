@@ -1,0 +1,254 @@
+"""What every model shares. A subclass supplies fitting and scoring on integer codes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from flixlab.data import ids
+from flixlab.data.catalogue import Catalogue
+from flixlab.data.dates import to_timestamps
+from flixlab.data.ratings import Ratings, require_columns, to_values
+from flixlab.errors import Diverged, FlixlabError
+from flixlab.models.biases import Biases
+from flixlab.models.memory import require_memory
+from flixlab.models.top_n import top_unseen
+from flixlab.progress import track
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+SCORES_PER_BLOCK = 1 << 21
+
+
+class Side(NamedTuple):
+    """What is known besides ratings, with one row for each code. Either may be None."""
+
+    catalogue: Catalogue | None
+    users: pd.DataFrame | None
+
+
+class Pairs(NamedTuple):
+    """Codes of known users and items, and datetime64[D] days if the caller gave times."""
+
+    users: np.ndarray
+    items: np.ndarray
+    days: np.ndarray | None = None
+
+
+class Predictions(NamedTuple):
+    values: np.ndarray
+    fallback: np.ndarray
+
+
+@dataclass(kw_only=True, eq=False)
+class Model:
+    """A recommender. Its dataclass fields are its settings.
+
+    A subclass writes `_fit` and `_predict`, and keeps what it learns in attributes whose names
+    end in `_`: those are what `save_model` stores. The other hooks have working defaults.
+    """
+
+    seed: int = 0
+
+    predicts_ratings: ClassVar[bool] = True
+    # A model that may abstain scores NaN where it has no evidence, and the biases answer.
+    may_abstain: ClassVar[bool] = False
+    # A study fits a model that can't scale on a sample of users with about this many ratings.
+    max_study_ratings: ClassVar[int | None] = None
+    __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
+
+    def _fit(self, ratings: Ratings, side: Side) -> None:
+        """Learn from `ratings`, in which every code has a rating."""
+        raise NotImplementedError
+
+    def _predict(self, pairs: Pairs) -> np.ndarray:
+        """Unclipped estimates for pairs of known codes."""
+        raise NotImplementedError
+
+    def _scores(self, users: np.ndarray) -> np.ndarray:
+        """A new users × items array of unclipped scores, for a block of known users."""
+        items = np.arange(self.train_.n_items, dtype=np.int32)
+        pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
+        return self._predict(pairs).reshape(len(users), len(items))
+
+    def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Every item's score for someone new who gave `values` to `items` (sorted, maybe none)."""
+        return self.biases.scores_for(items, values)
+
+    def _memory_needed(self, ratings: Ratings) -> int:
+        """About how many bytes `_fit` allocates."""
+        return 0
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> dict[str, Any]:
+        """Settings for one tuning trial. A model with nothing to tune suggests none."""
+        return {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def biases(self) -> Biases:
+        """The fallback, fitted when it is first needed."""
+        return Biases.fit(self.train_)
+
+    def fit(
+        self,
+        ratings: Ratings | pd.DataFrame,
+        catalogue: Catalogue | None = None,
+        users: pd.DataFrame | None = None,
+    ) -> Self:
+        """Train on `ratings`. `users` holds features of users, indexed by their ids."""
+        if isinstance(ratings, pd.DataFrame):
+            ratings = Ratings.from_frame(ratings)
+        if not len(ratings):
+            raise FlixlabError("There are no ratings to train on.")
+        train = ratings.compact()
+        require_memory(self._memory_needed(train), f"Fitting {type(self).__name__}")
+        if users is not None:
+            rows = ids.lookup(ids.canonical(users.index), train.user_ids)
+            users = users.reset_index(drop=True).reindex(rows).set_axis(train.user_ids)
+        self.__dict__.pop("biases", None)
+        self.train_ = train
+        films = None if catalogue is None else catalogue.select(train.item_ids)
+        try:
+            self._fit(train, Side(films, users))
+        except BaseException:
+            del self.train_  # A half-fitted model must not answer.
+            raise
+        return self
+
+    def predict(self, pairs: pd.DataFrame | Ratings) -> np.ndarray:
+        """Ratings for a frame of user, item[, timestamp], clipped to the scale."""
+        return self.predict_with_fallbacks(pairs).values
+
+    def predict_with_fallbacks(self, pairs: pd.DataFrame | Ratings) -> Predictions:
+        """`predict`, with a mask of the pairs that the bias estimate answered."""
+        if not self.predicts_ratings:
+            raise FlixlabError(f"{type(self).__name__} ranks items; it does not predict ratings.")
+        users, items, days = self._encode(pairs)
+        fallback = (users < 0) | (items < 0)
+        known = ~fallback
+        values = np.zeros(len(users))
+        if known.any():
+            asked = Pairs(users[known], items[known], None if days is None else days[known])
+            values[known] = self._predict(asked)
+        if self.may_abstain:
+            fallback |= np.isnan(values)
+        if fallback.any():
+            values[fallback] = self.biases.predict(users[fallback], items[fallback])
+        return Predictions(self._finite(values).clip(*self.train_.scale), fallback)
+
+    def recommend(self, users: ArrayLike, n: int = 10) -> pd.DataFrame:
+        """Each user's best unseen items, as user, rank, item, score. Ties go to the lower id."""
+        asked = pd.Index(users if pd.api.types.is_list_like(users) else [users])
+        codes = ids.lookup(self._trained().user_ids, asked)
+        n = self._list_length(n)
+        seen = self.train_.by_user
+        starts = seen.indptr[codes]
+        ends = np.where(codes < 0, starts, seen.indptr[codes + 1])
+        items = np.empty((len(codes), n), np.int32)
+        scores = np.empty((len(codes), n), np.float32)
+        step = max(SCORES_PER_BLOCK // self.train_.n_items, 1)
+        for first in track(range(0, len(codes), step), "Ranking"):
+            block = slice(first, first + step)
+            items[block], scores[block] = top_unseen(
+                self._block_scores(codes[block]), starts[block], ends[block], seen.indices, n
+            )
+        rows, places = np.nonzero(items >= 0)
+        return pd.DataFrame(
+            {
+                "user": asked[rows],
+                "rank": places + 1,
+                "item": self.train_.item_ids[items[rows, places]],
+                "score": scores[rows, places],
+            }
+        )
+
+    def recommend_for(self, history: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+        """The best unseen items, as rank, item, score, for a new frame of item, rating."""
+        seen, values = self._encode_history(history)
+        bounds = np.array([0, len(seen)], np.int32)
+        scores = self._history_scores(seen, values)[None]
+        items, best = top_unseen(scores, bounds[:1], bounds[1:], seen, self._list_length(n))
+        listed = items[0] >= 0
+        return pd.DataFrame(
+            {
+                "rank": np.flatnonzero(listed) + 1,
+                "item": self.train_.item_ids[items[0, listed]],
+                "score": best[0, listed],
+            }
+        )
+
+    def scores_for(self, history: pd.DataFrame) -> pd.Series:
+        """Every item's unclipped score for someone new, indexed by item id."""
+        scores = self._history_scores(*self._encode_history(history))
+        return pd.Series(scores, index=self.train_.item_ids)
+
+    def _trained(self) -> Ratings:
+        if not hasattr(self, "train_"):
+            raise FlixlabError(f"Call fit before you use {type(self).__name__}.")
+        return self.train_
+
+    def _list_length(self, n: int) -> int:
+        if n < 1:
+            raise FlixlabError(f"A list needs one item or more, not n={n}.")
+        return min(n, self.train_.n_items)
+
+    def _encode(self, pairs: pd.DataFrame | Ratings) -> Pairs:
+        """This model's codes for the pairs, -1 for an unknown id."""
+        train = self._trained()
+        if isinstance(pairs, Ratings):
+            users = ids.lookup(train.user_ids, pairs.user_ids)[pairs.users]
+            items = ids.lookup(train.item_ids, pairs.item_ids)[pairs.items]
+            times = pairs.timestamps
+        else:
+            require_columns(pairs, "user", "item")
+            users = ids.lookup(train.user_ids, pairs["user"])
+            items = ids.lookup(train.item_ids, pairs["item"])
+            times = to_timestamps(pairs["timestamp"]) if "timestamp" in pairs else None
+        return Pairs(users, items, None if times is None else times.astype("datetime64[D]"))
+
+    def _encode_history(self, history: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Sorted codes of the known items in `history`, and the last rating of each."""
+        require_columns(history, "item", "rating")
+        codes = ids.lookup(self._trained().item_ids, history["item"])
+        values = to_values(history["rating"])
+        usable = (codes >= 0) & ~np.isnan(values)
+        items, last = np.unique(codes[usable][::-1], return_index=True)
+        return items, values[usable][::-1][last]
+
+    def _history_scores(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
+        scores = np.array(self._scores_for(items, values), np.float32)
+        if self.may_abstain:
+            scores = np.where(np.isnan(scores), self.biases.scores_for(items, values), scores)
+        return self._finite(scores)
+
+    def _block_scores(self, users: np.ndarray) -> np.ndarray:
+        """float32 scores for a block of codes. An unknown user is someone new with no ratings."""
+        known = users >= 0
+        if not known.all():
+            nobody = self._history_scores(np.empty(0, np.int32), np.empty(0, np.float32))
+            scores = np.tile(nobody, (len(users), 1))
+            if known.any():
+                scores[known] = self._block_scores(users[known])
+            return scores
+        scores = np.require(self._scores(users), np.float32, ["C", "W"])
+        if self.may_abstain:
+            estimate = self.biases.mean + self.biases.user[users, None] + self.biases.item
+            np.copyto(scores, estimate, where=np.isnan(scores))
+        return self._finite(scores)
+
+    def _finite(self, values: np.ndarray) -> np.ndarray:
+        if not np.isfinite(values).all():
+            raise Diverged(
+                f"{type(self).__name__} gave scores that are not finite, a sign of divergence."
+            )
+        return values

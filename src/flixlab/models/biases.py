@@ -1,0 +1,71 @@
+"""The bias estimate: a model of its own, every model's fallback, and the start of several."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from flixlab.data.ratings import Ratings
+
+
+@dataclass(frozen=True)
+class Biases:
+    """r̂ = mean + user offset + item offset, each offset shrunk towards zero."""
+
+    mean: float
+    user: np.ndarray
+    item: np.ndarray
+    user_shrinkage: float
+
+    @classmethod
+    def fit(
+        cls,
+        ratings: Ratings,
+        user_shrinkage: float = 15,
+        item_shrinkage: float = 10,
+        epochs: int = 10,
+    ) -> Biases:
+        """Alternating least squares, after Koren; the defaults are Surprise's."""
+        user, item = np.zeros(ratings.n_users), np.zeros(ratings.n_items)
+        user_weight = np.maximum(ratings.user_counts + user_shrinkage, 1)
+        item_weight = np.maximum(ratings.item_counts + item_shrinkage, 1)
+        user_total = _sum_by(ratings.users, ratings.values, ratings.mean, ratings.n_users)
+        item_total = _sum_by(ratings.items, ratings.values, ratings.mean, ratings.n_items)
+        for _ in range(epochs):
+            item = _less_offsets(item_total, ratings.items, ratings.users, user) / item_weight
+            user = _less_offsets(user_total, ratings.users, ratings.items, item) / user_weight
+        return cls(ratings.mean, user.astype(np.float32), item.astype(np.float32), user_shrinkage)
+
+    def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The estimate for pairs of codes. An unknown code, -1, has no offset."""
+        user = np.where(users >= 0, self.user[users], 0)
+        return self.mean + user + np.where(items >= 0, self.item[items], 0)
+
+    def offset_for(self, items: np.ndarray, values: np.ndarray) -> float:
+        """The user offset of someone new who gave `values` to `items`."""
+        total = float(np.sum(values - self.mean - self.item[items]))
+        return total / max(len(items) + self.user_shrinkage, 1)
+
+    def scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Every item's estimate for someone new."""
+        return self.mean + self.offset_for(items, values) + self.item
+
+
+@njit(cache=True)
+def _sum_by(groups: np.ndarray, values: np.ndarray, mean: float, size: int) -> np.ndarray:
+    totals = np.zeros(size)
+    for row in range(len(values)):
+        totals[groups[row]] += values[row] - mean
+    return totals
+
+
+@njit(cache=True)
+def _less_offsets(
+    totals: np.ndarray, groups: np.ndarray, others: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    totals = totals.copy()
+    for row in range(len(groups)):
+        totals[groups[row]] -= offsets[others[row]]
+    return totals

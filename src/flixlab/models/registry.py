@@ -1,0 +1,60 @@
+"""Models by name."""
+
+from dataclasses import fields
+from importlib import import_module
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from flixlab.errors import FlixlabError
+from flixlab.models.base import Model
+
+# Imported on first use: Surprise, implicit and scikit-learn are slow to load.
+MODELS = {
+    "global_mean": "baselines:GlobalMean",
+    "bias": "baselines:Bias",
+    "user_knn": "knn:UserKnn",
+    "item_knn": "knn:ItemKnn",
+    "kmeans": "kmeans:KMeans",
+    "genre_clusters": "genre_clusters:GenreClusters",
+    "svd": "svd:Svd",
+    "sgd_mf": "sgd_mf:SgdMf",
+    "surprise_svd": "surprise_models:SurpriseSvd",
+    "surprise_svdpp": "surprise_models:SurpriseSvdpp",
+    "surprise_nmf": "surprise_models:SurpriseNmf",
+    "cocluster": "cocluster:Cocluster",
+    "local_svd": "local_svd:LocalSvd",
+    "bayes_mf": "bayes_mf:BayesMf",
+    "blend": "blend:Blend",
+    "popularity": "popularity:Popularity",
+    "ease": "ease:Ease",
+    "ials": "ials:Ials",
+    "rank_blend": "rank_blend:RankBlend",
+}
+
+ModelKind = str | type[Model]
+
+
+def model_class(kind: ModelKind) -> type[Model]:
+    if not isinstance(kind, str):
+        return kind
+    if kind not in MODELS:
+        raise FlixlabError(f"There is no model '{kind}'. The models are: {', '.join(MODELS)}.")
+    module, name = MODELS[kind].split(":")
+    return getattr(import_module(f"flixlab.models.{module}"), name)
+
+
+def create_model(kind: ModelKind, /, **settings: Any) -> Model:
+    """An unfitted model, by name or class, with its settings checked."""
+    cls = model_class(kind)
+    name = kind if isinstance(kind, str) else cls.__name__
+    known = [field.name for field in fields(cls)]
+    for key in settings:
+        if key not in known:
+            raise FlixlabError(f"{name} has no setting '{key}'. It has: {', '.join(known)}.")
+    try:
+        return TypeAdapter(cls).validate_python(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = f"{name}: {fault['loc'][0]}={fault['input']!r}" if fault["loc"] else name
+        raise FlixlabError(f"{where}: {fault['msg'].removeprefix('Value error, ')}.") from None

@@ -1,0 +1,1 @@
+"""Settings, the places of a study's files, and the pipeline."""

@@ -1,0 +1,1 @@
+"""Work on catalogues: soft sets, TF-IDF neighbours, audience tiers and the TRP."""

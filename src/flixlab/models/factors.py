@@ -1,0 +1,96 @@
+"""What every model of the form mean + offsets + a dot product shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit, prange
+
+from flixlab.models.base import Model, Pairs
+
+# The fold-in's prior is estimated from at most this many users, and its noise from as many ratings.
+PRIOR_ROWS = 20_000
+
+
+@dataclass(kw_only=True, eq=False)
+class FactorModel(Model):
+    """r̂ = μ + b_u + b_i + p_u · q_i. A subclass's `_fit` ends by calling `_keep`."""
+
+    def _keep(
+        self,
+        user_factors: np.ndarray,
+        item_factors: np.ndarray,
+        mean: float = 0.0,
+        user_bias: np.ndarray | None = None,
+        item_bias: np.ndarray | None = None,
+    ) -> None:
+        """Store the learned parts, one row for each code. Offsets left out are zero."""
+        self.mean_ = float(mean)
+        self.user_factors_ = np.ascontiguousarray(user_factors, np.float32)
+        self.item_factors_ = np.ascontiguousarray(item_factors, np.float32)
+        self.user_bias_ = _offsets(user_bias, len(user_factors))
+        self.item_bias_ = _offsets(item_bias, len(item_factors))
+
+    def _predict(self, pairs: Pairs) -> np.ndarray:
+        products = pair_products(self.user_factors_, self.item_factors_, pairs.users, pairs.items)
+        products += self.user_bias_[pairs.users]
+        products += self.item_bias_[pairs.items]
+        products += self.mean_
+        return products
+
+    def _scores(self, users: np.ndarray) -> np.ndarray:
+        scores = self.user_factors_[users] @ self.item_factors_.T
+        _add_offsets(scores, self.user_bias_[users] + np.float32(self.mean_), self.item_bias_)
+        return scores
+
+    def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Ridge regression for (b_u, p_u), with the trained users' spread as the prior."""
+        some = _evenly(self.train_.n_users)
+        trained = np.column_stack([self.user_bias_[some], self.user_factors_[some]]).astype(float)
+        row = trained.mean(axis=0)
+        spread = (trained - row).T @ (trained - row) / len(trained)
+        design = np.column_stack([np.ones(len(items)), self.item_factors_[items]])
+        surprises = values - self.mean_ - self.item_bias_[items] - design @ row
+        system = spread @ (design.T @ design) + self._noise_variance() * np.eye(len(row))
+        row += np.linalg.solve(system, spread @ (design.T @ surprises))
+        factors = row[1:].astype(np.float32)
+        return self.mean_ + row[0] + self.item_bias_ + self.item_factors_ @ factors
+
+    def _noise_variance(self) -> float:
+        """Error on new ratings lies between the training error and the ratings' variance."""
+        some = self.train_.take(_evenly(len(self.train_)))
+        users, items = np.ascontiguousarray(some.users), np.ascontiguousarray(some.items)
+        errors = some.values - self._predict(Pairs(users, items))
+        return float(np.mean(errors**2) + some.values.var()) / 2 or 1.0
+
+
+def _evenly(count: int) -> slice:
+    return slice(None, None, -(-count // PRIOR_ROWS))
+
+
+def _offsets(values: np.ndarray | None, size: int) -> np.ndarray:
+    return np.zeros(size, np.float32) if values is None else np.array(values, np.float32)
+
+
+@njit(cache=True, parallel=True, fastmath={"reassoc", "contract"})
+def pair_products(
+    user_factors: np.ndarray, item_factors: np.ndarray, users: np.ndarray, items: np.ndarray
+) -> np.ndarray:
+    """p_u · q_i for each pair of codes."""
+    products = np.empty(len(users), np.float32)
+    for pair in prange(len(users)):
+        user, item = users[pair], items[pair]
+        total = np.float32(0)
+        for factor in range(user_factors.shape[1]):
+            total += user_factors[user, factor] * item_factors[item, factor]
+        products[pair] = total
+    return products
+
+
+@njit(cache=True)
+def _add_offsets(scores: np.ndarray, by_row: np.ndarray, by_column: np.ndarray) -> None:
+    for row in range(scores.shape[0]):
+        offset = by_row[row]
+        for column in range(scores.shape[1]):
+            scores[row, column] += offset + by_column[column]

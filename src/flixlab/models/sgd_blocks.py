@@ -1,0 +1,112 @@
+"""The order in which gradient descent visits the ratings.
+
+Users and items are each cut into the same number of bands, which makes a square grid of cells.
+Cells on one wrapped diagonal share no user and no item, so threads can train them at the same
+time (Gemulla et al., "Large-scale matrix factorization with distributed stochastic gradient
+descent"). The grid depends on the data alone, and so does the result.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit, prange
+
+from flixlab.data.ratings import Ratings
+
+VISIT = np.dtype([("user", np.int32), ("item", np.int32), ("stars", np.float32)])
+# A cell takes its users a few at a time, with their ratings shuffled together. So few rows stay in
+# the nearest cache, and yet a step seldom has to wait for the one before it.
+USERS_PER_GROUP = 16
+MOST_BANDS = 16
+LEAST_RATINGS_PER_CELL = 4096
+
+
+class Grid(NamedTuple):
+    """Cell (a, b) is `visits[bounds[a, b]:bounds[a, b + 1]]`. Visits name items by `item_rows`."""
+
+    visits: np.ndarray
+    bounds: np.ndarray
+    item_rows: np.ndarray
+
+    @classmethod
+    def of(cls, ratings: Ratings, stars: np.ndarray, rng: np.random.Generator) -> Grid:
+        bands = 2
+        while bands < MOST_BANDS and len(ratings) >= LEAST_RATINGS_PER_CELL * (2 * bands) ** 2:
+            bands *= 2
+        item_bands, item_rows = _deal_items(ratings.item_counts, bands)
+        user_groups, groups = _group_users(ratings.user_counts, bands)
+        # Buckets run by user band, then item band, then group.
+        user_buckets = user_groups // groups * bands * groups + user_groups % groups
+        visits, starts = _sort_into_buckets(
+            np.ascontiguousarray(ratings.users),
+            np.ascontiguousarray(ratings.items),
+            np.ascontiguousarray(stars),
+            user_buckets.astype(np.int32),
+            (item_bands * groups).astype(np.int32),
+            item_rows,
+            bands * bands * groups,
+        )
+        _shuffle_buckets(visits, starts, rng.integers(1 << 63, size=len(starts), dtype=np.uint64))
+        cells = np.arange(bands)[:, None] * bands + np.arange(bands + 1)
+        return cls(visits, starts[cells * groups], item_rows)
+
+
+def _deal_items(counts: np.ndarray, bands: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's band and row. Dealing by popularity, to and fro, gives the bands equal work."""
+    by_popularity = np.argsort(-counts, kind="stable")
+    seat = np.arange(len(counts)) % (2 * bands)
+    dealt = np.minimum(seat, 2 * bands - 1 - seat)
+    band, row = np.empty(len(counts), np.int32), np.empty(len(counts), np.int32)
+    band[by_popularity] = dealt
+    row[by_popularity[np.argsort(dealt, kind="stable")]] = np.arange(len(counts))
+    return band, row
+
+
+def _group_users(counts: np.ndarray, bands: int) -> tuple[np.ndarray, int]:
+    """Each user's group, numbered band by band, and how many numbers a band has."""
+    band = (np.cumsum(counts) - counts) * bands // counts.sum()
+    within = (np.arange(len(counts)) - np.searchsorted(band, band)) // USERS_PER_GROUP
+    groups = int(within.max()) + 1
+    return band * groups + within, groups
+
+
+@njit(cache=True)
+def _sort_into_buckets(
+    users: np.ndarray,
+    items: np.ndarray,
+    stars: np.ndarray,
+    user_buckets: np.ndarray,
+    item_buckets: np.ndarray,
+    item_rows: np.ndarray,
+    buckets: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort by `user_buckets[user] + item_buckets[item]`, and where buckets start."""
+    starts = np.zeros(buckets + 2, np.int64)
+    for row in range(len(users)):
+        starts[user_buckets[users[row]] + item_buckets[items[row]] + 2] += 1
+    for bucket in range(2, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    visits = np.empty(len(users), VISIT)
+    for row in range(len(users)):
+        user, item = users[row], items[row]
+        bucket = user_buckets[user] + item_buckets[item] + 1
+        visit = visits[starts[bucket]]
+        visit.user, visit.item, visit.stars = user, item_rows[item], stars[row]
+        starts[bucket] += 1
+    return visits, starts[:-1]
+
+
+@njit(cache=True, parallel=True)
+def _shuffle_buckets(visits: np.ndarray, starts: np.ndarray, seeds: np.ndarray) -> None:
+    """Fisher-Yates. Each bucket has a generator of its own (Knuth's MMIX), whatever its thread."""
+    for bucket in prange(len(starts) - 1):
+        state, first = seeds[bucket], starts[bucket]
+        for size in range(2, starts[bucket + 1] - first + 1):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            drawn = np.int64((state >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))
+            one, other = visits[first + size - 1], visits[first + drawn]
+            one.user, other.user = other.user, one.user
+            one.item, other.item = other.item, one.item
+            one.stars, other.stars = other.stars, one.stars

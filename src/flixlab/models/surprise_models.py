@@ -1,0 +1,151 @@
+"""Surprise's factor models. Surprise trains them; only the learned arrays are kept."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import surprise
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from flixlab.data.ratings import Ratings
+from flixlab.models.base import Side
+from flixlab.models.stars import StarFactorModel, Stars, Weights
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+# Surprise holds each rating twice, as tuples of Python numbers.
+BYTES_PER_RATING = 260
+
+
+def to_trainset(ratings: Ratings, values: np.ndarray) -> surprise.Trainset:
+    """Surprise's form of compact `ratings`, with `values` for theirs. Its ids are our codes."""
+    return surprise.Trainset(
+        _lists(ratings.users, ratings.items, values, ratings.user_counts),
+        _lists(ratings.items, ratings.users, values, ratings.item_counts),
+        ratings.n_users,
+        ratings.n_items,
+        len(ratings),
+        (float(values.min()), float(values.max())),
+        {code: code for code in range(ratings.n_users)},
+        {code: code for code in range(ratings.n_items)},
+    )
+
+
+def _lists(
+    owners: np.ndarray, others: np.ndarray, values: np.ndarray, counts: np.ndarray
+) -> dict[int, list[tuple[int, float]]]:
+    order = np.argsort(owners, kind="stable")
+    entries = list(zip(others[order].tolist(), values[order].tolist(), strict=True))
+    ends = np.cumsum(counts)
+    return {code: entries[end - counts[code] : end] for code, end in enumerate(ends)}
+
+
+@dataclass(kw_only=True, eq=False)
+class SurpriseModel(StarFactorModel):
+    """Surprise's settings suit five stars, so it is given the ratings as `Stars`."""
+
+    factors: PositiveInt
+
+    max_study_ratings: ClassVar[int | None] = 1_100_000
+
+    def _algorithm(self) -> surprise.AlgoBase:
+        raise NotImplementedError
+
+    def _weights(self, fitted: surprise.AlgoBase) -> Weights:
+        mean = fitted.trainset.global_mean if fitted.biased else 0.0
+        return Weights(fitted.pu, fitted.qi, fitted.bu, fitted.bi, mean)
+
+    def _fit(self, ratings: Ratings, side: Side) -> None:
+        stars = Stars.of(ratings.values)
+        trainset = to_trainset(ratings, stars.from_ratings(ratings.values))
+        self._keep_stars(self._weights(self._algorithm().fit(trainset)), stars)
+
+    def _memory_needed(self, ratings: Ratings) -> int:
+        rows = ratings.n_users + ratings.n_items
+        return BYTES_PER_RATING * len(ratings) + 28 * rows * self.factors
+
+
+@dataclass(kw_only=True, eq=False)
+class SurpriseSvd(SurpriseModel):
+    """r̂ = μ + b_u + b_i + p_u · q_i by gradient descent. If not `biased` it is PMF: p_u · q_i."""
+
+    factors: PositiveInt = 100
+    epochs: PositiveInt = 20
+    learning_rate: PositiveFloat = 0.005
+    regularization: NonNegativeFloat = 0.02
+    biased: bool = True
+
+    def _algorithm(self) -> surprise.AlgoBase:
+        return surprise.SVD(
+            n_factors=self.factors,
+            n_epochs=self.epochs,
+            biased=self.biased,
+            lr_all=self.learning_rate,
+            reg_all=self.regularization,
+            random_state=self.seed,
+        )
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> dict[str, Any]:
+        return {
+            "factors": trial.suggest_int("factors", 10, 100, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 0.005, 0.025, log=True),
+            "regularization": trial.suggest_float("regularization", 0.02, 0.15, log=True),
+        }
+
+
+@dataclass(kw_only=True, eq=False)
+class SurpriseSvdpp(SurpriseModel):
+    """r̂ = μ + b_u + b_i + q_i · (p_u + Σ y_j / √n_u), over the n_u items j that u rated."""
+
+    factors: PositiveInt = 20
+    epochs: PositiveInt = 20
+    learning_rate: PositiveFloat = 0.007
+    regularization: NonNegativeFloat = 0.02
+
+    max_study_ratings: ClassVar[int | None] = 110_000
+    slow: ClassVar[bool] = True
+
+    def _algorithm(self) -> surprise.AlgoBase:
+        return surprise.SVDpp(
+            n_factors=self.factors,
+            n_epochs=self.epochs,
+            lr_all=self.learning_rate,
+            reg_all=self.regularization,
+            random_state=self.seed,
+            cache_ratings=True,
+        )
+
+    def _weights(self, fitted: surprise.AlgoBase) -> Weights:
+        train = self.train_
+        shares = train.matrix(train.user_counts[train.users] ** -0.5)
+        tastes = fitted.pu + shares @ fitted.yj
+        return Weights(tastes, fitted.qi, fitted.bu, fitted.bi, fitted.trainset.global_mean)
+
+
+@dataclass(kw_only=True, eq=False)
+class SurpriseNmf(SurpriseModel):
+    """r̂ = p_u · q_i with no negative factor, by multiplicative updates."""
+
+    factors: PositiveInt = 15
+    epochs: PositiveInt = 50
+    regularization: PositiveFloat = 0.06
+
+    def _algorithm(self) -> surprise.AlgoBase:
+        return surprise.NMF(
+            n_factors=self.factors,
+            n_epochs=self.epochs,
+            reg_pu=self.regularization,
+            reg_qi=self.regularization,
+            random_state=self.seed,
+        )
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> dict[str, Any]:
+        return {
+            "factors": trial.suggest_int("factors", 10, 30),
+            "regularization": trial.suggest_float("regularization", 0.05, 0.25, log=True),
+        }

@@ -1,0 +1,128 @@
+"""One side's half of a co-clustering step. Rows are users or items alike.
+
+Up to terms that no choice of cluster changes, a row's loss in cluster g is
+Σ weight × first[g] − target × second[g], for both divergences. With t as the part of the
+estimate that depends on g and a as the rest, squared error has weight 1, first t², target r − a
+and second 2t; I-divergence has weight a, first t, target r and second log t.
+"""
+
+import numpy as np
+from numba import njit, prange
+
+COUNT, TOTAL, OTHERS = 0, 1, 2
+ROWS_PER_TASK = 64
+
+
+@njit(cache=True, parallel=True)
+def tally(
+    starts: np.ndarray,
+    members: np.ndarray,
+    values: np.ndarray,
+    shift: float,
+    clusters: np.ndarray,
+    terms: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """For each row and column cluster, sum 1, the shifted ratings, and the columns' `terms`."""
+    for task in prange((len(out) + ROWS_PER_TASK - 1) // ROWS_PER_TASK):
+        sums = np.empty((out.shape[1], 3))
+        for row in range(task * ROWS_PER_TASK, min((task + 1) * ROWS_PER_TASK, len(out))):
+            for cluster in range(len(sums)):
+                sums[cluster, COUNT] = sums[cluster, TOTAL] = sums[cluster, OTHERS] = 0
+            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                column = np.uint32(members[entry])
+                own = np.uint32(clusters[column])
+                sums[own, COUNT] += 1
+                sums[own, TOTAL] += values[entry] + shift
+                sums[own, OTHERS] += terms[column]
+            for cluster in range(len(sums)):
+                for field in range(3):
+                    out[row, cluster, field] = sums[cluster, field]
+
+
+@njit(cache=True)
+def pool(tallies: np.ndarray, clusters: np.ndarray, size: int) -> np.ndarray:
+    """Add up the rows' tallies within each of `size` row clusters."""
+    flat = tallies.reshape(len(tallies), -1)
+    pooled = np.zeros((size, flat.shape[1]))
+    for row in range(len(flat)):
+        own = np.uint32(clusters[row])
+        for field in range(flat.shape[1]):
+            pooled[own, field] += flat[row, field]
+    return pooled.reshape(size, -1, 3)
+
+
+@njit(cache=True, inline="always")
+def _least(losses: np.ndarray, current: int) -> int:
+    """The cluster of least loss. A row moves only for a gain."""
+    best, least = current, losses[current]
+    for cluster in range(len(losses)):
+        if losses[cluster] < least:
+            best, least = cluster, losses[cluster]
+    return best
+
+
+@njit(cache=True, parallel=True)
+def choose_by_blocks(
+    tallies: np.ndarray,
+    terms: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    multiply: bool,
+    clusters: np.ndarray,
+) -> np.ndarray:
+    """Schemes 1 to 5: the tallies suffice. The tables are column clusters × row clusters."""
+    chosen = np.empty_like(clusters)
+    for task in prange((len(chosen) + ROWS_PER_TASK - 1) // ROWS_PER_TASK):
+        losses = np.empty(first.shape[1])
+        for row in range(task * ROWS_PER_TASK, min((task + 1) * ROWS_PER_TASK, len(chosen))):
+            for cluster in range(len(losses)):
+                losses[cluster] = 0
+            for other in range(len(first)):
+                weight = np.float64(tallies[row, other, COUNT])
+                if weight == 0:
+                    continue
+                target = np.float64(tallies[row, other, TOTAL])
+                if multiply:
+                    weight = terms[row] * tallies[row, other, OTHERS]
+                else:
+                    target -= weight * terms[row] + tallies[row, other, OTHERS]
+                for cluster in range(len(losses)):
+                    losses[cluster] += (
+                        weight * first[other, cluster] - target * second[other, cluster]
+                    )
+            chosen[row] = _least(losses, clusters[row])
+    return chosen
+
+
+@njit(cache=True, parallel=True)
+def choose_by_ratings(
+    starts: np.ndarray,
+    members: np.ndarray,
+    values: np.ndarray,
+    shift: float,
+    column_clusters: np.ndarray,
+    terms: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    multiply: bool,
+    clusters: np.ndarray,
+) -> np.ndarray:
+    """Scheme 6: `terms` is rows × column clusters, and the tables are columns × row clusters."""
+    chosen = np.empty_like(clusters)
+    for task in prange((len(chosen) + ROWS_PER_TASK - 1) // ROWS_PER_TASK):
+        losses = np.empty(first.shape[1])
+        for row in range(task * ROWS_PER_TASK, min((task + 1) * ROWS_PER_TASK, len(chosen))):
+            for cluster in range(len(losses)):
+                losses[cluster] = 0
+            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                column = np.uint32(members[entry])
+                term = np.float64(terms[row, np.uint32(column_clusters[column])])
+                weight = term if multiply else 1.0
+                target = values[entry] + shift - (0.0 if multiply else term)
+                for cluster in range(len(losses)):
+                    losses[cluster] += (
+                        weight * first[column, cluster] - target * second[column, cluster]
+                    )
+            chosen[row] = _least(losses, clusters[row])
+    return chosen

@@ -1,115 +1,127 @@
-"""Eight float32 numbers as one value, for Numba kernels.
+"""Eight float32 values as one Numba value.
 
-On rows of about a hundred numbers, the loops that LLVM vectorises by itself spend much of their
-time on overlap checks and remainders. These operations compile to single vector instructions on
-any processor. They check no bounds.
+The compiler does not keep a tile of a small matrix in registers by itself. With these it does, and
+LLVM lowers them to whatever vector instructions the machine has. Nothing checks bounds.
 """
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
-CACHE_LINE_BYTES = 64
-VECTOR = ir.VectorType(ir.FloatType(), LANES)
-INT32 = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class Lanes(types.Type):
+class _Lanes(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
 
-@register_model(Lanes)
-class LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Lanes) -> None:
-        super().__init__(manager, numba_type, VECTOR)
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
 
 
-def padded_rows(rows: int, columns: int) -> np.ndarray:
-    """float32 zeros that start on a cache line, each row widened to whole vectors."""
-    width = -(-columns // LANES) * LANES
-    spare = np.zeros(rows * width + CACHE_LINE_BYTES, np.float32)
-    start = -spare.ctypes.data % CACHE_LINE_BYTES // spare.itemsize
-    return spare[start : start + rows * width].reshape(rows, width)
+_lanes = _Lanes()
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Where the first two arguments, a contiguous array and a flat position, point."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), VECTOR.as_pointer())
+def padded(width: int) -> int:
+    """The least multiple of LANES that holds `width` values."""
+    return -(-width // LANES) * LANES
 
 
-def _call(builder: Any, name: str, result: Any, arguments: Any, **options: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, kind, name)
-    return builder.call(function, arguments, **options)
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.args[0]
+    matrix = context.make_array(kind)(context, builder, values[0])
+    first = cgutils.get_item_pointer(context, builder, kind, matrix, values[1:3])
+    return builder.bitcast(first, _VECTOR.as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any, position: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
-
-    return Lanes()(array, types.intp), build
+def _is_float32_matrix(kind: Any) -> bool:
+    return (kind.dtype, kind.ndim, kind.layout) == (types.float32, 2, "C")
 
 
 @intrinsic
-def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """matrix[row, column : column + LANES]"""
 
-    return types.void(array, types.intp, vector), build
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4, typ=_VECTOR)
 
-
-@intrinsic
-def prefetch(_: Any, array: Any, position: Any) -> Any:
-    """Start to bring a place into the nearest cache."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
-        for_writing, nearest, as_data = INT32(1), INT32(3), INT32(1)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, for_writing, nearest, as_data])
-
-    return types.void(array, types.intp), build
+    return (_lanes(matrix, types.intp, types.intp), build) if _is_float32_matrix(matrix) else None
 
 
 @intrinsic
-def repeat(_: Any, number: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(VECTOR(None), arguments[0], INT32(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(INT32, LANES)(None))
+def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
+    """matrix[row, column : column + LANES] = lanes"""
 
-    return Lanes()(types.float32), build
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[3], _address(context, builder, signature, values), align=4)
 
-
-@intrinsic
-def multiply(_: Any, left: Any, right: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fmul(*arguments)
-
-    return Lanes()(left, right), build
+    signature = types.void(matrix, types.intp, types.intp, _lanes)
+    return (signature, build) if _is_float32_matrix(matrix) else None
 
 
 @intrinsic
-def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, f"llvm.fmuladd.v{LANES}f32", VECTOR, arguments)
+def spread(_: Any, value: Any) -> Any:
+    """`value` in every lane."""
 
-    return Lanes()(left, right, addend), build
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _lanes(types.float32), build
 
 
 @intrinsic
-def total(_: Any, left: Any, right: Any) -> Any:
-    """The sum of all numbers in two vectors."""
+def add_product(_: Any, base: Any, left: Any, right: Any) -> Any:
+    """base + left × right, lane by lane."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        operands = [ir.FloatType()(-0.0), builder.fadd(*arguments)]
-        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-        return _call(builder, name, ir.FloatType(), operands, fastmath=("reassoc",))
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        product = builder.fmul(values[1], values[2], flags=["contract"])
+        return builder.fadd(values[0], product, flags=["contract"])
 
-    return types.float32(left, right), build
+    return _lanes(_lanes, _lanes, _lanes), build
+
+
+@intrinsic
+def times(_: Any, left: Any, right: Any) -> Any:
+    """left × right, lane by lane."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fmul(*values)
+
+    return _lanes(_lanes, _lanes), build
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, in a fixed order."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        for step in (4, 2, 1):
+            swap = ir.VectorType(ir.IntType(32), LANES)([lane ^ step for lane in range(LANES)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, swap))
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float32(_lanes), build
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to bring matrix[row, column] into the nearest cache."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for_writing, nearest, as_data = (ir.IntType(32)(flag) for flag in (1, 3, 1))
+        operands = [_address(context, builder, signature, values), for_writing, nearest, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, operands)
+
+    signature = types.void(matrix, types.intp, types.intp)
+    return (signature, build) if _is_float32_matrix(matrix) else None

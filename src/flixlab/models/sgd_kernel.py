@@ -3,10 +3,29 @@
 import numpy as np
 from numba import njit, prange
 
-from flixlab.models.lanes import LANES, load, multiply, multiply_add, prefetch, repeat, store, total
+from flixlab.models.lanes import (
+    LANES,
+    add_product,
+    load,
+    padded,
+    prefetch,
+    spread,
+    store,
+    times,
+    total,
+)
 
-# How many visits before its turn a row is asked for.
+# How many visits before its turn an item's row is asked for.
 LOOK_AHEAD = 6
+CACHE_LINE_BYTES = 64
+
+
+def padded_rows(rows: int, columns: int) -> np.ndarray:
+    """float32 zeros that start on a cache line, each row widened to whole vectors."""
+    size = rows * padded(columns)
+    spare = np.zeros(size + CACHE_LINE_BYTES, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE_BYTES // spare.itemsize
+    return spare[start : start + size].reshape(rows, -1)
 
 
 @njit(cache=True, parallel=True)
@@ -53,34 +72,33 @@ def _run_cell(
     bias_rate: np.float32,
     regularization: np.float32,
 ) -> None:
-    width = user_factors.shape[1]
-    paired = width - width % (2 * LANES)
-    keep = repeat(np.float32(1) - rate * regularization)
+    """The pass that updates one rating's rows also sums the next rating's product.
+
+    The next rows are read after these are written, so the result is that of plain sequential steps.
+    """
+    if not len(visits):
+        return
+    width, last = user_factors.shape[1], len(visits) - 1
+    keep = spread(np.float32(1) - rate * regularization)
     bias_keep = np.float32(1) - bias_rate * regularization
+    next_user, next_item = np.uint32(visits[0].user), np.uint32(visits[0].item)
+    sums = spread(0)
+    for k in range(0, width, LANES):
+        sums = add_product(sums, load(user_factors, next_user, k), load(item_factors, next_item, k))
     for place in range(len(visits)):
-        visit, coming = visits[place], visits[min(place + LOOK_AHEAD, len(visits) - 1)]
-        user, item = np.uint32(visit.user), np.uint32(visit.item)
-        p, q = np.int64(user) * width, np.int64(item) * width
-        next_p, next_q = coming.user * width, coming.item * width
-        even = odd = repeat(0)
-        for k in range(0, paired, 2 * LANES):
-            prefetch(user_factors, next_p + k)
-            prefetch(item_factors, next_q + k)
-            even = multiply_add(load(user_factors, p + k), load(item_factors, q + k), even)
-            odd = multiply_add(
-                load(user_factors, p + k + LANES), load(item_factors, q + k + LANES), odd
-            )
-        if paired < width:
-            prefetch(user_factors, next_p + paired)
-            prefetch(item_factors, next_q + paired)
-            even = multiply_add(
-                load(user_factors, p + paired), load(item_factors, q + paired), even
-            )
-        error = visit.stars - mean - user_bias[user] - item_bias[item] - total(even, odd)
+        user, item = next_user, next_item
+        error = visits[place].stars - mean - user_bias[user] - item_bias[item] - total(sums)
         user_bias[user] = bias_keep * user_bias[user] + bias_rate * error
         item_bias[item] = bias_keep * item_bias[item] + bias_rate * error
-        step = repeat(rate * error)
+        step = spread(rate * error)
+        following, coming = visits[min(place + 1, last)], visits[min(place + LOOK_AHEAD, last)]
+        next_user, next_item = np.uint32(following.user), np.uint32(following.item)
+        coming_item = coming.item
+        sums = spread(0)
         for k in range(0, width, LANES):
-            taste, traits = load(user_factors, p + k), load(item_factors, q + k)
-            store(user_factors, p + k, multiply_add(step, traits, multiply(keep, taste)))
-            store(item_factors, q + k, multiply_add(step, taste, multiply(keep, traits)))
+            prefetch(item_factors, coming_item, k)
+            p, q = load(user_factors, user, k), load(item_factors, item, k)
+            store(user_factors, user, k, add_product(times(keep, p), step, q))
+            store(item_factors, item, k, add_product(times(keep, q), step, p))
+            p, q = load(user_factors, next_user, k), load(item_factors, next_item, k)
+            sums = add_product(sums, p, q)

@@ -12,9 +12,9 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import Side
-from flixlab.models.lanes import LANES, padded_rows
+from flixlab.models.lanes import padded
 from flixlab.models.sgd_blocks import VISIT, Grid
-from flixlab.models.sgd_kernel import run_epoch
+from flixlab.models.sgd_kernel import padded_rows, run_epoch
 from flixlab.models.stars import StarFactorModel, Stars, Weights
 from flixlab.progress import track
 
@@ -102,7 +102,7 @@ class SgdMf(StarFactorModel):
 
     def _memory_needed(self, ratings: Ratings) -> int:
         rows = ratings.n_users + 2 * ratings.n_items
-        return (VISIT.itemsize + 4) * len(ratings) + 8 * rows * (self.factors + LANES)
+        return (VISIT.itemsize + 4) * len(ratings) + 8 * rows * padded(self.factors)
 
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:

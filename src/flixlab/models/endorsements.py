@@ -1,0 +1,49 @@
+"""Ratings as endorsements: the input of every model that only ranks."""
+
+import numpy as np
+from scipy import sparse
+
+from flixlab.data.ratings import Ratings
+
+# Small enough to order only the items that a model has no evidence on.
+TIE_BREAK = 1e-5
+
+
+def endorsement_range(train: Ratings) -> tuple[float, float]:
+    """The rating that endorses nothing, and the one that endorses fully.
+
+    The first lies halfway from zero to the second, or from the foot of a scale that starts below
+    zero. Counting from zero keeps a 4 an endorsement in a file of only 4s and 5s.
+    """
+    best = float(train.values.max())
+    return (min(train.scale[0], 0) + best) / 2, best
+
+
+def endorsements(values: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+    """0 to 1 for each rating: on five stars, 2.5 or less gives 0, 4 gives 0.6 and 5 gives 1."""
+    neutral, best = span
+    if best <= neutral:
+        return (values >= np.float32(best)).astype(np.float32)
+    return ((values - neutral) / (best - neutral)).clip(0, 1).astype(np.float32, copy=False)
+
+
+def endorsement_matrix(train: Ratings, span: tuple[float, float]) -> sparse.csr_array:
+    """Users × items, with an entry only where there is an endorsement."""
+    matrix = train.matrix(endorsements(train.values, span))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def endorsement_row(
+    items: np.ndarray, values: np.ndarray, span: tuple[float, float], n_items: int
+) -> sparse.csr_array:
+    """One more row of that matrix, for someone new."""
+    row = np.zeros((1, n_items), np.float32)
+    row[0, items] = endorsements(values, span)
+    return sparse.csr_array(row)
+
+
+def tie_breaks(matrix: sparse.csr_array) -> np.ndarray:
+    """A trace of popularity, so that someone who endorses nothing gets the popular items."""
+    totals = matrix.sum(axis=0)
+    return (TIE_BREAK * totals / totals.max()).astype(np.float32)

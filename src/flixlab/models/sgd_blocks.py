@@ -18,7 +18,7 @@ from flixlab.data.ratings import Ratings
 VISIT = np.dtype([("user", np.int32), ("item", np.int32), ("stars", np.float32)])
 # A cell takes its users a few at a time, with their ratings shuffled together. So few rows stay in
 # the nearest cache, and yet a step seldom has to wait for the one before it.
-USERS_PER_GROUP = 16
+USERS_PER_GROUP = 32
 MOST_BANDS = 16
 LEAST_RATINGS_PER_CELL = 4096
 
@@ -39,7 +39,9 @@ class Grid(NamedTuple):
         user_groups, groups = _group_users(ratings.user_counts, bands)
         # Buckets run by user band, then item band, then group.
         user_buckets = user_groups // groups * bands * groups + user_groups % groups
-        visits, starts = _sort_into_buckets(
+        visits = np.empty(len(ratings), VISIT)  # NumPy asks for huge pages, and Numba does not.
+        starts = _sort_into_buckets(
+            visits,
             np.ascontiguousarray(ratings.users),
             np.ascontiguousarray(ratings.items),
             np.ascontiguousarray(stars),
@@ -74,6 +76,7 @@ def _group_users(counts: np.ndarray, bands: int) -> tuple[np.ndarray, int]:
 
 @njit(cache=True)
 def _sort_into_buckets(
+    visits: np.ndarray,
     users: np.ndarray,
     items: np.ndarray,
     stars: np.ndarray,
@@ -81,21 +84,20 @@ def _sort_into_buckets(
     item_buckets: np.ndarray,
     item_rows: np.ndarray,
     buckets: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort by `user_buckets[user] + item_buckets[item]`, and where buckets start."""
+) -> np.ndarray:
+    """Fill `visits` in order of `user_buckets[user] + item_buckets[item]`; return the starts."""
     starts = np.zeros(buckets + 2, np.int64)
     for row in range(len(users)):
         starts[user_buckets[users[row]] + item_buckets[items[row]] + 2] += 1
     for bucket in range(2, len(starts)):
         starts[bucket] += starts[bucket - 1]
-    visits = np.empty(len(users), VISIT)
     for row in range(len(users)):
         user, item = users[row], items[row]
         bucket = user_buckets[user] + item_buckets[item] + 1
         visit = visits[starts[bucket]]
         visit.user, visit.item, visit.stars = user, item_rows[item], stars[row]
         starts[bucket] += 1
-    return visits, starts[:-1]
+    return starts[:-1]
 
 
 @njit(cache=True, parallel=True)

@@ -15,8 +15,8 @@ from flixlab.models.lanes import (
     total,
 )
 
-# How many visits before its turn an item's row is asked for.
-LOOK_AHEAD = 6
+# How many visits ahead a rating's rows are asked for.
+LOOK_AHEAD = 12
 CACHE_LINE_BYTES = 64
 
 
@@ -93,12 +93,15 @@ def _run_cell(
         step = spread(rate * error)
         following, coming = visits[min(place + 1, last)], visits[min(place + LOOK_AHEAD, last)]
         next_user, next_item = np.uint32(following.user), np.uint32(following.item)
-        coming_item = coming.item
-        sums = spread(0)
+        coming_user, coming_item = coming.user, coming.item
+        # Two sums take turns, so that an addition need not wait for the one before it.
+        sums = other = spread(0)
         for k in range(0, width, LANES):
+            prefetch(user_factors, coming_user, k)
             prefetch(item_factors, coming_item, k)
             p, q = load(user_factors, user, k), load(item_factors, item, k)
             store(user_factors, user, k, add_product(times(keep, p), step, q))
             store(item_factors, item, k, add_product(times(keep, q), step, p))
             p, q = load(user_factors, next_user, k), load(item_factors, next_item, k)
-            sums = add_product(sums, p, q)
+            sums, other = other, add_product(sums, p, q)
+        sums = add_product(sums, other, spread(1))

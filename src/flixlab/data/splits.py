@@ -125,6 +125,14 @@ def split_folds(
     return [split_given(ratings, fold == number, validation, seed) for number in range(folds)]
 
 
+def split_by(method: str, ratings: Ratings, test: float, validation: float, seed: int = 0) -> Split:
+    """Split by the name of a method: per_user, random, latest or date."""
+    if method == "date":
+        return split_by_date(ratings, test, validation)
+    seeded = {"per_user": split_per_user, "random": split_random, "latest": split_latest}
+    return seeded[method](ratings, test, validation, seed)
+
+
 def _check_shares(test: float, validation: float) -> None:
     if min(test, validation) < 0 or test + validation >= 1:
         raise FlixlabError(

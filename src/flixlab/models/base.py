@@ -61,6 +61,8 @@ class Model:
     may_abstain: ClassVar[bool] = False
     # A study fits a model that can't scale on a sample of users with about this many ratings.
     max_study_ratings: ClassVar[int | None] = None
+    # A study fits a slow model once only, and leaves it out of the split at one date.
+    slow: ClassVar[bool] = False
     __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
 
     def _fit(self, ratings: Ratings, side: Side) -> None:

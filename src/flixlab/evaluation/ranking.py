@@ -1,0 +1,69 @@
+"""The quality of top-N lists drawn from the whole catalogue."""
+
+import numpy as np
+import pandas as pd
+
+from flixlab.data import ids
+from flixlab.data.filters import choose_users
+from flixlab.data.ratings import Ratings
+from flixlab.errors import CannotAnswer
+
+LIST_METRICS = ["precision", "recall", "map", "ndcg"]
+
+
+def liked_from(scale: tuple[float, float]) -> float:
+    """The least rating that counts as liked: the top quarter of the scale, so 4 on 1 to 5."""
+    return scale[0] + 0.75 * (scale[1] - scale[0])
+
+
+def liked_pairs(held_out: Ratings, max_users: int | None = None, seed: int = 0) -> pd.DataFrame:
+    """The user, item pairs that a list should find, for a seeded sample of users who have any."""
+    liked = held_out.take(held_out.values >= liked_from(held_out.scale))
+    if not len(liked):
+        raise CannotAnswer("No held-out rating is in the top quarter of the scale.")
+    if max_users is not None:
+        liked = liked.take(choose_users(liked, max_users, seed)[liked.users])
+    return liked.to_frame()[["user", "item"]]
+
+
+def list_metrics(lists: pd.DataFrame, relevant: pd.DataFrame, k: int = 10) -> pd.DataFrame:
+    """Precision, recall, average precision and nDCG at `k`, for each user in `relevant`.
+
+    `lists` holds user, rank, item, and `relevant` holds user, item. A user with no list scores 0.
+    """
+    relevant = relevant[["user", "item"]].drop_duplicates()
+    users, user_ids = ids.encode(relevant["user"])
+    items, item_ids = ids.encode(relevant["item"])
+    lists = lists[lists["rank"] <= k]
+    rows, columns = ids.lookup(user_ids, lists["user"]), ids.lookup(item_ids, lists["item"])
+    width = np.int64(len(item_ids))
+    found = (rows >= 0) & (columns >= 0) & np.isin(rows * width + columns, users * width + items)
+    hits = np.zeros((len(user_ids), k))
+    hits[rows[found], lists["rank"].to_numpy(np.int64)[found] - 1] = 1
+
+    wanted = np.bincount(users)
+    reachable = np.minimum(wanted, k)
+    ranks = np.arange(1, k + 1)
+    discount = 1 / np.log2(ranks + 1)
+    return pd.DataFrame(
+        {
+            "precision": hits.sum(axis=1) / k,
+            "recall": hits.sum(axis=1) / wanted,
+            "map": (hits * hits.cumsum(axis=1) / ranks).sum(axis=1) / reachable,
+            "ndcg": (hits * discount).sum(axis=1) / discount.cumsum()[reachable - 1],
+        },
+        index=user_ids.rename("user"),
+    )
+
+
+def coverage(lists: pd.DataFrame, train: Ratings) -> float:
+    """The share of rated items that appear in any list."""
+    return lists["item"].nunique() / np.count_nonzero(train.item_counts)
+
+
+def novelty(lists: pd.DataFrame, train: Ratings) -> float:
+    """The mean of −log2(share of users who rated the item) over listed items, in bits."""
+    if lists.empty:
+        return np.nan
+    raters = train.item_counts[ids.lookup(train.item_ids, lists["item"])]
+    return float(np.mean(-np.log2(raters / np.count_nonzero(train.user_counts))))

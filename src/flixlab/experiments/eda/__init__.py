@@ -1,0 +1,1 @@
+"""What the ratings look like: notebook 01."""

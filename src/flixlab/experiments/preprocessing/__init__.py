@@ -1,0 +1,1 @@
+"""What cleaning, filters and splits cost: notebook 02."""

@@ -1,0 +1,153 @@
+"""The kinds of chart that the study uses. Each takes a tidy frame and returns a figure.
+
+Where a frame has the columns `low` and `high`, they are drawn as the interval.
+"""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from flixlab.reporting.style import (
+    GREY,
+    INK,
+    MARKERS,
+    MODEL_COLOURS,
+    PALETTE,
+    colours,
+    log_scale,
+    new_figure,
+)
+
+LABEL_COLUMNS = 36
+
+
+def dots(
+    frame: pd.DataFrame,
+    label: str,
+    value: str,
+    *,
+    title: str,
+    xlabel: str,
+    reference: float | None = None,
+    digits: int = 3,
+) -> Figure:
+    """One labelled row for each line of `frame`: a dot, its interval and its value."""
+    figure, axes, rows, shades = _labelled_rows(frame[label], title, xlabel)
+    if _has_interval(frame):
+        axes.hlines(rows, frame["low"], frame["high"], colors=shades, linewidth=2)
+    axes.scatter(frame[value], rows, c=shades, zorder=3, s=36)
+    if reference is not None:
+        axes.axvline(reference, color=GREY, linestyle="--", linewidth=1)
+    axes.xaxis.set_major_locator(MaxNLocator(6))
+    _write_values(axes, [f"{number:,.{digits}f}" for number in frame[value]])
+    return figure
+
+
+def bars(
+    frame: pd.DataFrame, label: str, value: str, *, title: str, xlabel: str, digits: int = 0
+) -> Figure:
+    """Horizontal bars from zero, for counts and shares."""
+    figure, axes, rows, shades = _labelled_rows(frame[label], title, xlabel)
+    axes.barh(rows, frame[value], color=shades, height=0.7)
+    if _has_interval(frame):
+        axes.hlines(rows, frame["low"], frame["high"], colors=INK, linewidth=1.2)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
+    _write_values(axes, [f"{number:,.{digits}f}" for number in frame[value]])
+    return figure
+
+
+def lines(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    by: str | None = None,
+    *,
+    title: str,
+    xlabel: str,
+    ylabel: str,
+    log: str = "",
+    reference: tuple[str, float] | None = None,
+) -> Figure:
+    """One line for each value of `by`. `log` names the logarithmic axes: `x`, `y` or `xy`."""
+    figure, axes = new_figure(title, xlabel, ylabel, 4.2 if by else 3.6)
+    series = list(frame.groupby(by, sort=False)) if by else [("", frame)]
+    for place, shade in enumerate(colours(name for name, _ in series)):
+        name, points = series[place]
+        marker = MARKERS[place % len(MARKERS)] if len(points) <= 25 else None
+        axes.plot(points[x], points[y], color=shade, marker=marker, markersize=4.5, label=name)
+        if _has_interval(points):
+            axes.fill_between(
+                points[x], points["low"], points["high"], color=shade, alpha=0.13, lw=0
+            )
+    if reference is not None:
+        axes.axhline(reference[1], color=GREY, linestyle="--", linewidth=1, label=reference[0])
+    if frame[x].dtype.kind in "iu":
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    log_scale(axes, log)
+    if by or reference:
+        legend_below(figure, axes)
+    return figure
+
+
+def heatmap(
+    table: pd.DataFrame, *, title: str, xlabel: str, ylabel: str, unit: str, digits: int = 3
+) -> Figure:
+    """A small table of numbers as shaded, labelled cells."""
+    figure, axes = new_figure(title, xlabel, ylabel, 1.8 + 0.32 * len(table))
+    labels = axes.get_xlabel(), axes.get_ylabel()
+    sns.heatmap(
+        table,
+        ax=axes,
+        annot=True,
+        fmt=f".{digits}f",
+        annot_kws={"size": 8.5},
+        cmap="cividis",
+        linewidths=0.5,
+        xticklabels=True,
+        yticklabels=True,
+        cbar_kws={"label": unit},
+    )
+    axes.set(xlabel=labels[0], ylabel=labels[1])
+    axes.tick_params(axis="y", rotation=0)
+    return figure
+
+
+def legend_below(figure: Figure, axes: Axes) -> None:
+    """Put the legend under the plot, where it can cover nothing."""
+    handles, labels = axes.get_legend_handles_labels()
+    if labels:
+        columns = max(min(80 // (max(map(len, labels)) + 7), len(labels)), 1)
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def _has_interval(frame: pd.DataFrame) -> bool:
+    return "low" in frame and "high" in frame
+
+
+def _labelled_rows(
+    labels: pd.Series, title: str, xlabel: str
+) -> tuple[Figure, Axes, np.ndarray, list[str]]:
+    names = [
+        textwrap.fill(str(name), LABEL_COLUMNS, max_lines=2, placeholder="…") for name in labels
+    ]
+    row_height = 0.38 if any("\n" in name for name in names) else 0.26
+    figure, axes = new_figure(title, "", "", 1.5 + row_height * len(names))
+    rows = np.arange(len(names))
+    axes.set_xlabel(textwrap.fill(xlabel, 52))
+    axes.set_yticks(rows, names)
+    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    return figure, axes, rows, [MODEL_COLOURS.get(str(name), PALETTE[0]) for name in labels]
+
+
+def _write_values(axes: Axes, texts: list[str]) -> None:
+    """Values stand in a column to the right of the plot, clear of every mark."""
+    column = axes.secondary_yaxis("right")
+    column.set_yticks(range(len(texts)), texts)
+    column.tick_params(length=0)
+    column.spines["right"].set_visible(False)

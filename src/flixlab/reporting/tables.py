@@ -1,0 +1,70 @@
+"""Tables as CSV and as HTML. In both, text stays text."""
+
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+FORMULA_START = r"'*[=+\-@\t\r]"
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    safe = frame.replace(f"^({FORMULA_START})", r"'\1", regex=True)
+    safe.to_csv(path, index=False, lineterminator="\n", float_format=_short_float)
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """Read what `write_csv` wrote. Only an empty cell is missing: `NA` is a title."""
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"title": str})
+    return frame.replace(f"^'({FORMULA_START})", r"\1", regex=True)
+
+
+def to_html(frame: pd.DataFrame, caption: str, csv: str | None = None) -> str:
+    """A captioned table. `csv` is the address of its file, for the report's download link."""
+    numeric = [frame[name].dtype.kind in "iuf" for name in frame]
+    kinds = [' class="number"' if is_number else "" for is_number in numeric]
+    head = "".join(
+        f'<th scope="col"{kind}>{escape(str(name).replace("_", " "))}</th>'
+        for name, kind in zip(frame, kinds, strict=True)
+    )
+    body = "\n".join(
+        "<tr>"
+        + "".join(f"<td{kind}>{escape(cell)}</td>" for cell, kind in zip(row, kinds, strict=True))
+        + "</tr>"
+        for row in zip(*(format_column(frame[name]) for name in frame), strict=True)
+    )
+    source = f' data-csv="{escape(csv)}"' if csv else ""
+    return (
+        f'<figure class="table mathjax_ignore tex2jax_ignore"{source}>'
+        f'<figcaption>{escape(caption)}</figcaption><div class="scroll"><table>\n'
+        f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}\n</tbody></table></div></figure>"
+    )
+
+
+def format_column(column: pd.Series) -> list[str]:
+    """The cells as a reader sees them. The numbers of a column share their decimals."""
+    if column.dtype.kind not in "iuf":
+        return [_format_cell(cell) for cell in column]
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    finite = values[np.isfinite(values)]
+    largest = np.abs(finite).max(initial=0)
+    most = 4 if largest < 10 else 2 if largest < 100 else 1 if largest < 10_000 else 0
+    digits = next((d for d in range(most) if np.allclose(finite, finite.round(d), 0, 1e-9)), most)
+    grouping = "" if "year" in str(column.name) else ","
+    return ["" if np.isnan(value) else f"{value:z{grouping}.{digits}f}" for value in values]
+
+
+def _format_cell(cell: object) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return "yes" if cell else "no"
+    if isinstance(cell, tuple | list):
+        return ", ".join(map(str, cell))
+    if pd.isna(cell):
+        return ""
+    return _short_float(cell, 4) if isinstance(cell, float) else str(cell)
+
+
+def _short_float(value: float, decimals: int = 6) -> str:
+    return np.format_float_positional(round(float(value), decimals) + 0.0, trim="-")

@@ -1,0 +1,83 @@
+"""Running one notebook through papermill, so that two runs give the same bytes."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+import pandas as pd
+import papermill
+from ipykernel.kernelspec import write_kernel_spec
+from papermill.exceptions import PapermillExecutionError
+
+from flixlab.errors import FlixlabError
+from flixlab.evaluation.cost import Meter
+from flixlab.reporting.tables import write_csv
+from flixlab.study.paths import PUBLISH, StudyPaths
+
+KERNEL = "flixlab-pipeline"
+
+
+def run_notebook(name: str, paths: StudyPaths) -> None:
+    """Write reports/<study>/notebooks/<name>.ipynb, and its time and memory to cost.csv."""
+    source = paths.root / "notebooks" / f"{name}.ipynb"
+    if not source.is_file():
+        raise FlixlabError(f"There is no notebook {source.name} in {source.parent}.")
+    if "study" not in papermill.inspect_notebook(str(source)):
+        raise FlixlabError(f"{source.name} needs a cell tagged 'parameters' that sets `study`.")
+    with Meter(children=True) as meter:
+        executed = _execute(source, paths)
+    target = paths.reports / "notebooks" / source.name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(f"{nbformat.writes(_without_traces(executed))}\n".encode())
+    cost = pd.DataFrame({"notebook": [name], "seconds": meter.seconds, "peak_mb": meter.peak_mb})
+    write_csv(cost.round(1), paths.reports / "tables" / name / "cost.csv")
+
+
+def _execute(source: Path, paths: StudyPaths) -> nbformat.NotebookNode:
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    with TemporaryDirectory() as folder:
+        # A kernel named python3 may belong to any interpreter; this one is certainly ours.
+        write_kernel_spec(
+            Path(folder, "kernels", KERNEL),
+            overrides={"env": {PUBLISH: "1", "PYTHONHASHSEED": "0"}},
+            extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+        )
+        os.environ["JUPYTER_PATH"] = folder
+        try:
+            return papermill.execute_notebook(
+                str(source),
+                None,
+                {"study": paths.study},
+                kernel_name=KERNEL,
+                cwd=str(paths.root),
+                progress_bar={
+                    "desc": source.stem,
+                    "mininterval": 0.5 if sys.stderr.isatty() else 10,
+                },
+            )
+        except PapermillExecutionError as error:
+            # papermill's index counts from zero and includes its own cell of parameters.
+            first_line = error.source.strip().partition("\n")[0]
+            raise FlixlabError(
+                f"notebooks/{source.name} failed in cell {error.cell_index} ({first_line}): "
+                f"{error.ename}: {error.evalue}"
+            ) from None
+
+
+def _without_traces(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Remove times, paths, random cell ids, and the progress and warnings on stderr."""
+    notebook.metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python"},
+    }
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags")
+        cell.metadata = {"tags": tags} if tags else {}
+        if tags == ["injected-parameters"]:
+            cell.id = "injected-parameters"
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook

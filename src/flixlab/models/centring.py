@@ -37,6 +37,15 @@ class Centring(NamedTuple):
             np.where(spreads > 0, spreads, spread) if method == "zscore" else np.ones_like(means),
         )
 
+    @classmethod
+    def for_newcomer(
+        cls, history: sparse.csr_array, method: Normalisation, biases: Biases, spread: float
+    ) -> Centring:
+        if method != "bias":
+            return cls.by_rows(history, method, biases.mean, spread)
+        offset = biases.mean + biases.offset_for(history.indices, history.data)
+        return cls(np.array([offset]), biases.item.astype(float), np.ones(1))
+
     def deviations(self, matrix: sparse.csr_array, *, transposed: bool = False) -> sparse.csr_array:
         """The matrix, or its transpose, with deviations for ratings. The indices are shared."""
         values = _deviations(matrix.indptr, matrix.indices, matrix.data, self, transposed)
@@ -44,6 +53,11 @@ class Centring(NamedTuple):
 
     def restore(self, deviations: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.row[rows] + self.column[columns] + self.spread[rows] * deviations
+
+
+def overall_spread(values: np.ndarray) -> float:
+    """The standard deviation, or 1 if the values are all alike."""
+    return float(row_moments(np.array([0, len(values)], np.int32), values)[1][0]) or 1.0
 
 
 def one_row(items: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:

@@ -14,7 +14,7 @@ from scipy import sparse
 from flixlab.data.ratings import Ratings
 from flixlab.models import knn_kernel as kernel
 from flixlab.models.base import Model, Pairs, Side
-from flixlab.models.centring import Centring, Normalisation, one_row, row_moments
+from flixlab.models.centring import Centring, Normalisation, one_row, overall_spread
 from flixlab.models.knn_kernel import Lines, Space
 from flixlab.progress import track
 
@@ -63,7 +63,7 @@ class Knn(Model):
     normalise: Normalisation = "bias"
     weighted: bool = True
     shrinkage: NonNegativeFloat = 100
-    damping: NonNegativeFloat = 0.1
+    damping: NonNegativeFloat = 0.25
     min_overlap: PositiveInt = 2
     compare_raw: bool = False
     minkowski_power: Annotated[int, Field(ge=1, le=8)] = 3
@@ -76,7 +76,7 @@ class Knn(Model):
     def _fit(self, ratings: Ratings, side: Side) -> None:
         for derived in ("_centring", "_index", "_row_votes", "_kept_nearest"):
             self.__dict__.pop(derived, None)
-        self.spread_ = float(row_moments(np.array([0, len(ratings)]), ratings.values)[1][0]) or 1.0
+        self.spread_ = overall_spread(ratings.values)
         self.axes_ = np.zeros((self._rows.shape[1], 0), np.float32)
         if self.distance == "mahalanobis":
             from flixlab.models.profiles import whitened_axes  # scikit-learn is slow to load.
@@ -109,7 +109,7 @@ class Knn(Model):
         return {
             "neighbours": trial.suggest_int("neighbours", 15, 120, log=True),
             "shrinkage": trial.suggest_float("shrinkage", 20, 500, log=True),
-            "damping": trial.suggest_float("damping", 0.01, 1, log=True),
+            "damping": trial.suggest_float("damping", 0.05, 1, log=True),
         }
 
     @property
@@ -192,10 +192,8 @@ class UserKnn(Knn):
         if not len(items):
             return self.biases.scores_for(items, values)
         history = one_row(items, values, self.train_.n_items)
-        offset = np.array([self.biases.mean + self.biases.offset_for(items, values)])
-        centring = residuals = Centring(offset, self.biases.item.astype(float), np.ones(1))
-        if self.normalise != "bias":
-            centring = Centring.by_rows(history, self.normalise, self.train_.mean, self.spread_)
+        centring = Centring.for_newcomer(history, self.normalise, self.biases, self.spread_)
+        residuals = Centring.for_newcomer(history, "bias", self.biases, self.spread_)
         newcomer, only = self._space(self._compared(history, centring, residuals)), np.zeros(1, int)
         weights = kernel.weigh_rows(newcomer, only, self._index.columns, self._rule)
         averages = self._poll(kernel.nearest_first(weights))[0]

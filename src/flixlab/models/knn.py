@@ -15,7 +15,8 @@ from flixlab.data.ratings import Ratings
 from flixlab.models import knn_kernel as kernel
 from flixlab.models.base import Model, Pairs, Side
 from flixlab.models.centring import Centring, Normalisation, one_row, overall_spread
-from flixlab.models.knn_kernel import Lines, Space
+from flixlab.models.knn_kernel import Lines
+from flixlab.models.knn_weights import ANGLE, GAP, PROFILE, Rule, Space
 from flixlab.progress import track
 
 if TYPE_CHECKING:
@@ -117,11 +118,11 @@ class Knn(Model):
         return self.train_.by_user if self.by_user else self.train_.by_item
 
     @property
-    def _rule(self) -> kernel.Rule:
-        kinds = {"cosine": kernel.ANGLE, "pearson": kernel.ANGLE, "mahalanobis": kernel.PROFILE}
+    def _rule(self) -> Rule:
+        kinds = {"cosine": ANGLE, "pearson": ANGLE, "mahalanobis": PROFILE}
         power = {"manhattan": 1, "euclidean": 2}.get(self.distance, self.minkowski_power)
-        kind = kinds.get(self.distance, kernel.GAP)
-        return kernel.Rule(kind, power, self.min_overlap, float(self.shrinkage))
+        kind = kinds.get(self.distance, GAP)
+        return Rule(kind, power, self.min_overlap, float(self.shrinkage))
 
     @property
     def _vote(self) -> kernel.Vote:

@@ -1,8 +1,4 @@
-"""Nearest neighbours among the rows of a sparse matrix. Rows are users or items alike.
-
-A row's weights are built when they are needed, by walking the other raters of its columns, so no
-rows × rows table is held. Weights lie in (0, 1]; of equal weights, the lower row is the nearer.
-"""
+"""The vote of a row's nearest neighbours. Of equal weights, the lower row is the nearer."""
 
 from typing import NamedTuple
 
@@ -10,7 +6,8 @@ import numpy as np
 from numba import njit, prange
 from scipy import sparse
 
-ANGLE, GAP, PROFILE = 0, 1, 2
+from flixlab.models.knn_weights import EVERY_ROW, Rule, Space, weigh
+
 # Rows are dealt to this many lanes, each with scratch arrays of its own.
 LANES = 16
 # Positive floats sort like their bits. These are the bits of the greatest weight, 1.0.
@@ -30,109 +27,12 @@ class Lines(NamedTuple):
         return cls(matrix.indptr.astype(np.uint64), members, matrix.data)
 
 
-class Rule(NamedTuple):
-    """How two rows are compared."""
-
-    kind: int
-    power: int
-    min_overlap: int
-    shrinkage: float
-
-
 class Vote(NamedTuple):
     """How the nearest rows' values are averaged."""
 
     neighbours: int
     weighted: bool
     damping: float
-
-
-class Space(NamedTuple):
-    """`Lines` to compare, or their transpose, and one column of `profiles` for each row."""
-
-    starts: np.ndarray
-    members: np.ndarray
-    values: np.ndarray
-    profiles: np.ndarray
-
-
-@njit(cache=True, error_model="numpy")
-def _tally(
-    rows: Space, row: int, columns: Space, rule: Rule, sums: np.ndarray, met: np.ndarray
-) -> int:
-    """Sum over the columns shared with each other row. List those rows in `met`; count them."""
-    members, values = columns.members, columns.values
-    count, one = np.uint64(0), np.float32(1)
-    for position in range(rows.starts[row], rows.starts[row + 1]):
-        column, own = rows.members[position], rows.values[position]
-        first, last = columns.starts[column], columns.starts[column + 1]
-        if rule.kind == ANGLE:
-            for entry in range(first, last):
-                other, value = members[entry], values[entry]
-                shared = sums[other, 0]
-                met[count] = other
-                count += np.uint64(shared == 0)
-                sums[other, 0] = shared + one
-                sums[other, 1] += own * value
-                sums[other, 2] += own * own
-                sums[other, 3] += value * value
-        else:
-            for entry in range(first, last):
-                other, gap = members[entry], abs(values[entry] - own)
-                shared = sums[other, 0]
-                met[count] = other
-                count += np.uint64(shared == 0)
-                sums[other, 0] = shared + one
-                sums[other, 1] += _raised(gap, rule.power)
-    return int(count)
-
-
-@njit(cache=True, inline="always")
-def _raised(gap: float, power: int) -> float:
-    if power <= 3:
-        return gap if power == 1 else gap * gap if power == 2 else gap * gap * gap
-    return np.float32(gap**power)
-
-
-@njit(cache=True, error_model="numpy")
-def _weigh(
-    asked: Space,
-    row: int,
-    known: Space,
-    rule: Rule,
-    sums: np.ndarray,
-    met: np.ndarray,
-    weights: np.ndarray,
-) -> int:
-    """Write one row's weights into zeroed `weights`. Return how many rows `met` lists."""
-    if rule.kind == PROFILE:
-        weights[:] = 0
-        for axis in range(len(known.profiles)):
-            own, others = asked.profiles[axis, row], known.profiles[axis]
-            for other in range(len(weights)):
-                weights[other] += (others[other] - own) * (others[other] - own)
-        for other in range(len(weights)):
-            weights[other] = 1 / (1 + weights[other] / len(known.profiles))
-        return 0
-    count = _tally(asked, row, known, rule, sums, met)
-    for other in met[:count]:
-        shared, total = np.float64(sums[other, 0]), np.float64(sums[other, 1])
-        if shared >= rule.min_overlap:
-            if rule.kind == ANGLE:
-                length = np.sqrt(np.float64(sums[other, 2]) * sums[other, 3])
-                weight = min(max(total, 0.0) / max(length, 1e-30), 1.0)
-            elif rule.power == 1:
-                weight = 1 / (1 + (total / shared) ** 2)
-            elif rule.power == 2:
-                weight = 1 / (1 + total / shared)
-            else:
-                weight = 1 / (1 + np.float32(total / shared) ** np.float32(2 / rule.power))
-            if rule.shrinkage > 0:
-                weight *= (shared - 1) / (shared - 1 + rule.shrinkage)
-            weights[other] = weight
-        for field in range(4):
-            sums[other, field] = 0
-    return count
 
 
 @njit(cache=True)
@@ -189,11 +89,11 @@ def vote_on_pairs(
     size = len(rows.starts) - 1
     averages = np.empty(len(asked.members), np.float32)
     for lane in prange(LANES):
-        sums, met = np.zeros((size, 4), np.float32), np.empty(size + 1, np.uint32)
+        sums, met = np.zeros((size, 4), np.float32), np.empty(size, np.uint32)
         weights, gathered = np.zeros(size, np.float32), np.empty(size, np.float32)
         for line in range(np.int64(lane), len(asked.values), LANES):
             row = np.int64(asked.values[line])
-            count = _weigh(rows, row, columns, rule, sums, met, weights)
+            count = weigh(rows, row, columns, rule, sums, met, weights)
             weights[row] = 0
             for pair in range(asked.starts[line], asked.starts[line + 1]):
                 column = asked.members[pair]
@@ -202,6 +102,8 @@ def vote_on_pairs(
                 for place in range(len(raters)):
                     gathered[place] = weights[raters[place]]
                 averages[pair] = _average(gathered[: len(raters)], votes[first:last], vote)
+            for place in range(size if count == EVERY_ROW else 0):
+                weights[place] = 0
             for place in range(count):
                 weights[met[place]] = 0
     return averages
@@ -213,9 +115,9 @@ def weigh_rows(rows: Space, chosen: np.ndarray, columns: Space, rule: Rule) -> n
     size = columns.profiles.shape[1]
     weights = np.zeros((len(chosen), size), np.float32)
     for lane in prange(min(LANES, len(chosen))):
-        sums, met = np.zeros((size, 4), np.float32), np.empty(size + 1, np.uint32)
+        sums, met = np.zeros((size, 4), np.float32), np.empty(size, np.uint32)
         for line in range(np.int64(lane), len(chosen), LANES):
-            _weigh(rows, np.int64(chosen[line]), columns, rule, sums, met, weights[line])
+            weigh(rows, np.int64(chosen[line]), columns, rule, sums, met, weights[line])
     return weights
 
 

@@ -1,0 +1,141 @@
+"""How near the rows of a sparse matrix are to one of them. Rows are users or items alike.
+
+A row's weights are built when they are needed, by walking the other raters of its columns, so no
+rows × rows table is held. A weight lies in (0, 1], and is 0 for a row that is no neighbour.
+"""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+ANGLE, GAP, PROFILE = 0, 1, 2
+EVERY_ROW = -1
+# Visiting rows one by one pays only if they are under one in this many.
+FEW = 32
+
+
+class Rule(NamedTuple):
+    """How two rows are compared."""
+
+    kind: int
+    power: int
+    min_overlap: int
+    shrinkage: float
+
+
+class Space(NamedTuple):
+    """A CSR matrix to compare, or its transpose, and one column of `profiles` for each row."""
+
+    starts: np.ndarray
+    members: np.ndarray
+    values: np.ndarray
+    profiles: np.ndarray
+
+
+@intrinsic
+def _add_four(_: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
+    """sums[row] += left × right for two 4-tuples, as one vector operation. Numba makes it four."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(ir.FloatType(), 4)
+        factors = [vector(ir.Undefined)] * 2
+        for side, place in product(range(2), range(4)):
+            element = builder.extract_value(values[2 + side], place)
+            factors[side] = builder.insert_element(factors[side], element, ir.IntType(32)(place))
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        address = builder.gep(builder.bitcast(data, vector.as_pointer()), [values[1]])
+        total = builder.fadd(builder.load(address, align=4, typ=vector), builder.fmul(*factors))
+        builder.store(total, address, align=4)
+
+    four = types.UniTuple(types.float32, 4)
+    return types.void(types.float32[:, ::1], types.uint64, four, four), build
+
+
+@njit(cache=True)
+def _tally(rows: Space, row: int, columns: Space, rule: Rule, sums: np.ndarray) -> None:
+    """Sum over the columns shared with each other row: 1, ab, a², b², or 1 and |a − b|^power."""
+    members, values, one, power = columns.members, columns.values, np.float32(1), rule.power
+    for position in range(rows.starts[row], rows.starts[row + 1]):
+        column, own = rows.members[position], rows.values[position]
+        first, last = columns.starts[column], columns.starts[column + 1]
+        if rule.kind == ANGLE:
+            square = own * own
+            for entry in range(first, last):
+                value = values[entry]
+                _add_four(sums, members[entry], (one, own, square, value), (one, value, one, value))
+        elif power <= 3:
+            for entry in range(first, last):
+                gap = abs(values[entry] - own)
+                rest = one if power == 1 else gap if power == 2 else gap * gap
+                _add_four(sums, members[entry], (one, gap, one, one), (one, rest, one, one))
+        else:
+            for entry in range(first, last):
+                sums[members[entry], 0] += one
+                sums[members[entry], 1] += abs(values[entry] - own) ** power
+
+
+@njit(cache=True, error_model="numpy")
+def _settle(sums: np.ndarray, rule: Rule, weights: np.ndarray) -> None:
+    """Turn flat sums into weights, and clear them. The loops vectorise, having no branches."""
+    if rule.kind == ANGLE:
+        for row in range(len(weights)):
+            length = np.sqrt(np.float64(sums[4 * row + 2]) * sums[4 * row + 3])
+            cosine = sums[4 * row + 1] / length
+            weights[row] = min(cosine, 1.0) if cosine > 0 else 0.0
+    elif rule.power <= 2:
+        for row in range(len(weights)):
+            gap = np.float64(sums[4 * row + 1]) / sums[4 * row]
+            weights[row] = 1 / (1 + (gap * gap if rule.power == 1 else gap))
+    else:
+        exponent = np.float32(2 / rule.power)
+        for row in range(len(weights)):
+            weights[row] = 1 / (1 + (sums[4 * row + 1] / sums[4 * row]) ** exponent)
+    least, shrinkage = np.float32(rule.min_overlap), np.float32(rule.shrinkage)
+    for row in range(len(weights)):
+        spare = sums[4 * row] - np.float32(1)
+        trust = spare / (spare + shrinkage) if shrinkage > 0 else np.float32(1)
+        weights[row] = weights[row] * trust if sums[4 * row] >= least else np.float32(0)
+    for cell in range(len(sums)):
+        sums[cell] = 0
+
+
+@njit(cache=True, error_model="numpy")
+def weigh(
+    asked: Space,
+    row: int,
+    known: Space,
+    rule: Rule,
+    sums: np.ndarray,
+    met: np.ndarray,
+    weights: np.ndarray,
+) -> int:
+    """Write one row's weights into zeroed `weights`, with zeroed rows × 4 `sums` for scratch.
+
+    If it meets few rows, list them in `met` and return how many. Otherwise return EVERY_ROW.
+    """
+    if rule.kind == PROFILE:
+        for axis in range(len(known.profiles)):
+            own, others = asked.profiles[axis, row], known.profiles[axis]
+            for other in range(len(weights)):
+                weights[other] += (others[other] - own) * (others[other] - own)
+        for other in range(len(weights)):
+            weights[other] = 1 / (1 + weights[other] / len(known.profiles))
+        return EVERY_ROW
+    _tally(asked, row, known, rule, sums)
+    flat, count = sums.reshape(-1), 0
+    for column in asked.members[asked.starts[row] : asked.starts[row + 1]]:
+        raters = known.members[known.starts[column] : known.starts[column + 1]]
+        if (count + len(raters)) * FEW > len(weights):
+            _settle(flat, rule, weights)
+            return EVERY_ROW
+        for other in raters:
+            met[count] = other
+            count += 1
+    for other in met[:count]:
+        if sums[other, 0] > 0:
+            _settle(flat[4 * other : 4 * other + 4], rule, weights[other : other + 1])
+    return count

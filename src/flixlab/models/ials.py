@@ -29,13 +29,13 @@ class Ials(FactorModel):
     """s_ui = p_u · q_i, fitted by `implicit` to every cell, rated or not.
 
     It minimises Σ (1 + confidence · x_ui) ([x_ui > 0] − s_ui)² + λ (‖P‖² + ‖Q‖²). λ is
-    `regularization` times √(endorsements per user) + √(endorsements per item), about the largest
-    singular value of a random matrix as full as X, so that one setting suits small and large data.
+    `regularization` times the cube root of the number of users, a rule of thumb that keeps the
+    best setting about the same from hundreds of users to tens of thousands.
     """
 
     factors: PositiveInt = 64
     confidence: PositiveFloat = 6
-    regularization: PositiveFloat = 2.5
+    regularization: PositiveFloat = 3.5
     epochs: PositiveInt = 8
 
     predicts_ratings: ClassVar[bool] = False
@@ -48,8 +48,7 @@ class Ials(FactorModel):
         self.span_ = endorsement_range(ratings)
         matrix = endorsement_matrix(ratings, self.span_)
         trace = tie_breaks(matrix)
-        noise = np.sqrt(matrix.nnz / ratings.n_users) + np.sqrt(matrix.nnz / ratings.n_items)
-        self.penalty_ = float(self.regularization * noise)
+        self.penalty_ = self.regularization * ratings.n_users ** (1 / 3)
         matrix.data = 1 + np.float32(self.confidence) * matrix.data
         # implicit spreads the users over threads itself, and warns if BLAS has its own.
         with threadpool_limits(1, "blas"):
@@ -78,6 +77,6 @@ class Ials(FactorModel):
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:
         return {
-            "confidence": trial.suggest_float("confidence", 2, 20, log=True),
-            "regularization": trial.suggest_float("regularization", 1, 8, log=True),
+            "confidence": trial.suggest_float("confidence", 3, 12, log=True),
+            "regularization": trial.suggest_float("regularization", 2, 8, log=True),
         }

@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import PositiveInt
 
 from flixlab.data import ids
+from flixlab.data.filters import choose_users
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import Side
 from flixlab.models.endorsements import endorsements
 from flixlab.models.rank_evidence import RankEvidence, Shortlists
+from flixlab.models.rank_network import list_shares, network_scores, train_network
 
 HIDDEN_SHARE = 0.2
 # A hidden rating is a hit if it endorses at least this much: 4 stars of 5, and not 3.5.
@@ -19,56 +21,45 @@ HIT = 0.5
 # With fewer hits to learn from, the network would fit noise, and the shortlist keeps its order.
 MIN_HITS = 500
 TEACHING_USERS = 6000
-STANDARDISING_USERS = 500
-BATCH = 1024
+STANDARDISING_USERS = 1000
 
 
 @dataclass(kw_only=True, eq=False)
 class RankBlend(RankEvidence):
-    """s_ui = σ(v · relu(W z_ui)), for the `shortlist` unseen items that an EASE likes best.
+    """s_ui = softmax_i(v · relu(W z_ui + b)), over the `shortlist` unseen items that EASE ranks first.
 
-    z holds the scores of two EASE and two iALS models, the votes of similar users, and the
-    item's popularity and the user's activity. The network learns in a rehearsal: the members are
-    fitted without a fifth of the training ratings, and it predicts which listed items are among
-    the liked ones hidden. The members are then fitted on all the training ratings.
+    z holds the scores of two EASE and two iALS models, the votes of similar users, the item's
+    popularity and the user's activity. The network learns in a rehearsal: the members are fitted
+    without a fifth of the training ratings, and it must find the liked ones among those hidden.
+    The members that answer in the end are fitted on all the training ratings.
     """
 
     hidden_units: PositiveInt = 32
-    epochs: PositiveInt = 8
+    steps: PositiveInt = 2000
 
     def _fit(self, ratings: Ratings, side: Side) -> None:
-        self._gather(ratings)
+        super()._fit(ratings, side)
         self.layers_: list[np.ndarray] = []
-        rng = np.random.default_rng(self.seed)
-        hidden = rng.random(len(ratings), np.float32) < HIDDEN_SHARE
+        hidden = np.random.default_rng(self.seed).random(len(ratings), np.float32) < HIDDEN_SHARE
         hits = ratings.take(hidden & (endorsements(ratings.values, self.span_) >= HIT))
         if len(hits) < MIN_HITS:
             return
-        rehearsal = RankEvidence(shortlist=self.shortlist, seed=self.seed).fit(
-            ratings.take(~hidden)
-        )
-        features, is_hit = _examples(rehearsal, hits, TEACHING_USERS)
-        if min(is_hit.sum(), (~is_hit).sum()) < MIN_HITS:
+        rehearsal = RankEvidence(shortlist=self.shortlist, seed=self.seed)
+        rehearsal.fit(ratings.take(~hidden))
+        users, items, features = _sample_lists(rehearsal, TEACHING_USERS)
+        found = _is_among(hits, rehearsal.train_, users, items)
+        if found.sum() < MIN_HITS:
             return
-        # The final members saw more ratings, so each fit's features get their own standardising.
-        final, _ = _examples(self, hits, STANDARDISING_USERS)
-        self.centre_, self.spread_ = _moments(final)
-        centre, spread = _moments(features)
-        self._teach((features - centre) / spread, is_hit)
-
-    def _teach(self, features: np.ndarray, is_hit: np.ndarray) -> None:
-        from sklearn.neural_network import MLPClassifier  # Slow to load; scoring does without.
-
-        network = MLPClassifier(
-            (self.hidden_units,),
-            batch_size=min(BATCH, len(features)),
-            learning_rate_init=0.003,
-            random_state=np.random.RandomState(np.random.MT19937(self.seed)),
+        listed = items >= 0
+        centre, spread = _moments(features[listed])
+        features = (features - centre) / spread
+        self.limits_ = [features.min(axis=(0, 1)), features.max(axis=(0, 1))]
+        self.layers_ = train_network(
+            features, listed, found, self.hidden_units, self.steps, self.seed
         )
-        for _ in range(self.epochs):
-            network.partial_fit(features, is_hit, classes=[False, True])
-        self.layers_ = [*network.coefs_, *network.intercepts_]
-        self.limits_ = features.min(axis=0), features.max(axis=0)
+        # The final members saw more ratings, which shifts their scores.
+        _, _, features = _sample_lists(self, STANDARDISING_USERS)
+        self.centre_, self.spread_ = _moments(features.reshape(-1, features.shape[2]))
 
     def _scores(self, users: np.ndarray) -> np.ndarray:
         return np.vstack([self._reorder(self._shortlists(block)) for block in self._blocks(users)])
@@ -77,37 +68,33 @@ class RankBlend(RankEvidence):
         return self._reorder(self._shortlist_for(items, values))[0]
 
     def _reorder(self, lists: Shortlists) -> np.ndarray:
-        """Listed items score their chance of a hit. The rest follow below zero, in EASE's order."""
+        """Listed items score above zero. The rest follow, in EASE's order."""
         if not self.layers_:
             return lists.scores
-        first, second, first_offset, second_offset = self.layers_
-        rows, places = np.nonzero(lists.items >= 0)
-        features = ((lists.features[rows, places] - self.centre_) / self.spread_).clip(
-            *self.limits_
-        )
-        odds = np.maximum(features @ first + first_offset, 0) @ second + second_offset
+        features = ((lists.features - self.centre_) / self.spread_).clip(*self.limits_)
+        shares = list_shares(network_scores(self.layers_, features), lists.items >= 0)
         scores = lists.scores - lists.scores.max(axis=1, keepdims=True)
-        scores[rows, lists.items[rows, places]] = 1 / (1 + np.exp(-odds[:, 0].clip(-50, 50)))
+        rows, places = np.nonzero(lists.items >= 0)
+        scores[rows, lists.items[rows, places]] = shares[rows, places]
         return scores
 
     def _memory_needed(self, ratings: Ratings) -> int:
-        return 400 * self.shortlist * min(ratings.n_users, TEACHING_USERS) + 80 * len(ratings)
+        return 300 * self.shortlist * min(ratings.n_users, TEACHING_USERS) + 80 * len(ratings)
 
 
-def _examples(evidence: RankEvidence, hits: Ratings, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Features of the listed items of `count` users who have a hit, and which items are hits."""
-    train = evidence.train_
-    users = ids.lookup(train.user_ids, hits.user_ids)[hits.users].astype(np.int64)
-    items = ids.lookup(train.item_ids, hits.item_ids)[hits.items]
-    chosen = np.random.default_rng(evidence.seed).permutation(np.unique(users[users >= 0]))[:count]
-    features, keys = [], []
-    for block in evidence._blocks(chosen.astype(np.int32)):
-        lists = evidence._shortlists(block)
-        listed = lists.items >= 0
-        features.append(lists.features[listed])
-        keys.append((block[:, None].astype(np.int64) * train.n_items + lists.items)[listed])
-    hit_keys = (users * train.n_items + items)[(users >= 0) & (items >= 0)]
-    return np.concatenate(features), np.isin(np.concatenate(keys), hit_keys)
+def _sample_lists(evidence: RankEvidence, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The codes of `count` random users, their listed items, and those items' features."""
+    users = np.flatnonzero(choose_users(evidence.train_, count, evidence.seed))
+    blocks = [evidence._shortlists(block)[1:] for block in evidence._blocks(users)]
+    items, features = map(np.concatenate, zip(*blocks, strict=True))
+    return users, items, features
+
+
+def _is_among(hits: Ratings, train: Ratings, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """Which places in the lists of `users`, given in the codes of `train`, are pairs of `hits`."""
+    rows = ids.lookup(hits.user_ids, train.user_ids)[users].astype(np.int64)
+    columns = ids.lookup(hits.item_ids, train.item_ids)[items]
+    return (items >= 0) & np.isin(rows[:, None] * hits.n_items + columns, hits.pair_keys())
 
 
 def _moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from scipy import sparse
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import SCORES_PER_BLOCK, Model, Side
 from flixlab.models.ease import Ease
-from flixlab.models.endorsements import endorsement_row
+from flixlab.models.endorsements import endorsement_matrix, endorsement_range, endorsement_row
 from flixlab.models.ials import Ials
 from flixlab.models.top_n import top_unseen
 
@@ -38,15 +38,18 @@ class RankEvidence(Model):
 
     predicts_ratings: ClassVar[bool] = False
 
-    def _gather(self, ratings: Ratings) -> None:
-        lead = Ease(penalty=300, activity_damping=0.5).fit(ratings)
+    def _fit(self, ratings: Ratings, side: Side) -> None:
+        self.span_ = endorsement_range(ratings)
+        self.liked_ = endorsement_matrix(ratings, self.span_)
+        # The best penalty grows with the data and with the square of its entries.
+        counts = self.liked_.nnz / np.array(self.liked_.shape)
+        penalty = float(30 * np.sqrt(counts).sum() * np.mean(self.liked_.data**2))
         self.members_: list[Model] = [
-            lead,
-            Ease(penalty=30, activity_damping=0.5).fit(ratings),
+            Ease(penalty=penalty, activity_damping=0.5).fit(ratings),
+            Ease(penalty=penalty / 10, activity_damping=0.5).fit(ratings),
             Ials(seed=self.seed).fit(ratings),
-            Ials(factors=16, confidence=3, regularization=1, seed=self.seed).fit(ratings),
+            Ials(factors=16, confidence=3, regularization=1.2, seed=self.seed).fit(ratings),
         ]
-        self.span_, self.liked_ = lead.span_, lead.liked_
         totals = self.liked_.sum(axis=0)
         activity = np.log1p(self.liked_.sum(axis=1))
         self.item_features_ = np.column_stack(
@@ -126,6 +129,3 @@ class RankEvidence(Model):
     def _blocks(self, users: np.ndarray) -> list[np.ndarray]:
         step = max(SCORES_PER_BLOCK // max(self.train_.n_items, len(self.pool_)), 1)
         return [users[first : first + step] for first in range(0, len(users), step)]
-
-    def _fit(self, ratings: Ratings, side: Side) -> None:
-        self._gather(ratings)

@@ -1,5 +1,6 @@
-"""Tables as CSV and as HTML. In both, text stays text."""
+"""Tables as CSV, HTML and Markdown. In each, text stays text."""
 
+import re
 from html import escape
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 FORMULA_START = r"'*[=+\-@\t\r]"
+LONG_TEXT = 30
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
@@ -23,8 +25,8 @@ def read_csv(path: Path) -> pd.DataFrame:
 
 def to_html(frame: pd.DataFrame, caption: str, csv: str | None = None) -> str:
     """A captioned table. `csv` is the address of its file, for the report's download link."""
-    numeric = [frame[name].dtype.kind in "iuf" for name in frame]
-    kinds = [' class="number"' if is_number else "" for is_number in numeric]
+    columns = [format_column(frame[name]) for name in frame]
+    kinds = [_cell_class(frame[name], cells) for name, cells in zip(frame, columns, strict=True)]
     head = "".join(
         f'<th scope="col"{kind}>{escape(str(name).replace("_", " "))}</th>'
         for name, kind in zip(frame, kinds, strict=True)
@@ -33,7 +35,7 @@ def to_html(frame: pd.DataFrame, caption: str, csv: str | None = None) -> str:
         "<tr>"
         + "".join(f"<td{kind}>{escape(cell)}</td>" for cell, kind in zip(row, kinds, strict=True))
         + "</tr>"
-        for row in zip(*(format_column(frame[name]) for name in frame), strict=True)
+        for row in zip(*columns, strict=True)
     )
     source = f' data-csv="{escape(csv)}"' if csv else ""
     return (
@@ -41,6 +43,19 @@ def to_html(frame: pd.DataFrame, caption: str, csv: str | None = None) -> str:
         f'<figcaption>{escape(caption)}</figcaption><div class="scroll"><table>\n'
         f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}\n</tbody></table></div></figure>"
     )
+
+
+def to_markdown(frame: pd.DataFrame) -> str:
+    head = [str(name).replace("_", " ") for name in frame]
+    rule = ["--:" if frame[name].dtype.kind in "iuf" else "---" for name in frame]
+    columns = [map(escape_markdown, format_column(frame[name])) for name in frame]
+    rows = [head, rule, *zip(*columns, strict=True)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def escape_markdown(text: str) -> str:
+    # An underscore inside a word, as in a model's name, is no markup.
+    return re.sub(r"[\\`*<>\[\]|$~&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
 
 
 def format_column(column: pd.Series) -> list[str]:
@@ -54,6 +69,12 @@ def format_column(column: pd.Series) -> list[str]:
     digits = next((d for d in range(most) if np.allclose(finite, finite.round(d), 0, 1e-9)), most)
     grouping = "" if "year" in str(column.name) else ","
     return ["" if np.isnan(value) else f"{value:z{grouping}.{digits}f}" for value in values]
+
+
+def _cell_class(column: pd.Series, cells: list[str]) -> str:
+    if column.dtype.kind in "iuf":
+        return ' class="number"'
+    return ' class="long"' if max(map(len, cells), default=0) > LONG_TEXT else ""
 
 
 def _format_cell(cell: object) -> str:

@@ -43,7 +43,7 @@ def _execute(source: Path, paths: StudyPaths) -> nbformat.NotebookNode:
         write_kernel_spec(
             Path(folder, "kernels", KERNEL),
             overrides={"env": {PUBLISH: "1", "PYTHONHASHSEED": "0"}},
-            extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+            extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
         )
         os.environ["JUPYTER_PATH"] = folder
         try:

@@ -41,11 +41,21 @@ class Study(Section):
     engagement: str | None = None
     probe: str | None = None
     columns: dict[Literal["user", "item", "rating", "timestamp"], str] | None = None
-    date_order: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     scale: tuple[float, float] | None = None
     sample_users: PositiveInt | None = None
     trials: NonNegativeInt = 8
     sweeps: PositiveInt = 100
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The data set or path that fills each role."""
+        roles = {"ratings", "titles", "users", "listing", "shows", "engagement", "probe"}
+        return self.model_dump(include=roles, exclude_none=True)
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(self.roles.values()))
 
 
 class Preprocessing(Section):

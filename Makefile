@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: run setup test lab records bench lock
+
+run: $(READY)  # STUDY=netflix for another study
+	@$(BIN)/flixlab run $(STUDY)
+
+setup: $(READY)
+
+test: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+lab: $(READY)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+
+records: $(READY)
+	$(BIN)/flixlab records
+	@$(BIN)/flixlab run
+
+bench: $(READY) .venv-peers/.ready
+	$(BIN)/python -m benchmarks speed
+	@$(BIN)/flixlab run
+
+lock:  # needs uv
+	uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" -o requirements.lock
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("flixlab needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -r requirements.lock
+	$(BIN)/python -m pip install -q --no-deps -e .
+	@touch $@
+
+.venv-peers/.ready: benchmarks/peers.lock
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install -q -r benchmarks/peers.lock
+	@touch $@

@@ -1,0 +1,10 @@
+# conda supplies Python; the packages come from the same lock that `make` installs.
+name: flixlab
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  - pip:
+      - -r requirements.lock
+      - -e .

@@ -1,0 +1,3 @@
+from flixlab.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Every model side by side: notebook 10."""

@@ -1,0 +1,1 @@
+"""The HTML report, built from saved tables and executed notebooks alone."""

@@ -1,1 +1,1 @@
-"""Work on catalogues: soft sets, TF-IDF neighbours, audience tiers and the TRP."""
+"""Work on catalogues: soft sets, TF-IDF neighbours, audience tiers and rating points."""

@@ -1,0 +1,1 @@
+"""Notebook 08: soft set against KNN."""

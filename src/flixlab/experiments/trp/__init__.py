@@ -1,0 +1,1 @@
+"""Notebook 04: audience tiers by KNN, and a rating point by SVD."""

@@ -1,0 +1,55 @@
+"""Lists of similar titles, and their quality with the luck of ties taken out."""
+
+import numpy as np
+
+from flixlab.titles.likeness import Likeness
+
+
+def best_matches(
+    method: Likeness, query: int, length: int, tie_order: np.ndarray | None = None
+) -> np.ndarray:
+    """Positions of up to `length` titles, best first, without the query.
+
+    Ties go to the lowest value in `tie_order`, and then to the earlier title.
+    """
+    scores = method.to(query)
+    titles = np.flatnonzero(list_chances(method, query, length))
+    keys = [-scores[titles]] if tie_order is None else [tie_order[titles], -scores[titles]]
+    return titles[np.lexsort(keys)][:length]
+
+
+def list_chances(method: Likeness, query: int, length: int) -> np.ndarray:
+    """Each title's chance of a place in the query's list, when ties are broken at random."""
+    scores = method.to(query).copy()
+    scores[query] = -np.inf
+    chances = np.zeros(len(scores))
+    length = min(length, len(scores) - 1)
+    if length < 1:
+        return chances
+    last = np.partition(scores, -length)[-length]
+    if last < method.threshold:
+        chances[scores >= method.threshold] = 1
+        return chances
+    sure, tied = scores > last, scores == last
+    chances[sure] = 1
+    chances[tied] = (length - np.count_nonzero(sure)) / np.count_nonzero(tied)
+    return chances
+
+
+def expected_quality(
+    method: Likeness, measure: Likeness, queries: np.ndarray, length: int
+) -> np.ndarray:
+    """For each query, the mean of `measure` over its list, averaged over every order of ties.
+
+    An empty list scores zero, as in the paper.
+    """
+    kinds = method.profiles[queries] * (measure.profiles.max() + 1) + measure.profiles[queries]
+    _, examples, kind = np.unique(kinds, return_index=True, return_inverse=True)
+    quality = np.zeros(len(examples))
+    for number, query in enumerate(queries[examples].tolist()):
+        chances = list_chances(method, query, length)
+        listed = np.flatnonzero(chances > 0)
+        if len(listed):
+            weights = chances[listed]
+            quality[number] = (weights * measure.to(query)[listed]).sum() / weights.sum()
+    return quality[kind]

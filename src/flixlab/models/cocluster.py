@@ -121,6 +121,7 @@ class Cocluster(Model):
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:
         return {
+            "scheme": trial.suggest_categorical("scheme", (1, 3, 5)),
             "row_clusters": trial.suggest_int("row_clusters", 2, 20, log=True),
             "column_clusters": trial.suggest_int("column_clusters", 2, 20, log=True),
             "shrinkage": trial.suggest_float("shrinkage", 1, 30, log=True),

@@ -40,10 +40,17 @@ class LocalSvd(Cocluster):
         if not 1 <= rank <= self.rank:
             raise FlixlabError(f"The rank must be from 1 to {self.rank}, not {rank}.")
         lower = copy(self)
-        lower.rank = rank
+        lower.rank, lower.biases = rank, self.biases
         lower.user_factors_ = self.user_factors_[:rank]
         lower.item_factors_ = self.item_factors_[:rank]
         return lower
+
+    def without_svd(self) -> Cocluster:
+        """The fitted co-clustering that filled the blocks."""
+        plain = Cocluster()
+        own = ("rank", "user_factors_", "item_factors_")
+        vars(plain).update({key: value for key, value in vars(self).items() if key not in own})
+        return plain
 
     def _fit(self, ratings: Ratings, side: Side) -> None:
         super()._fit(ratings, side)

@@ -1,0 +1,1 @@
+"""Co-clustering and local SVD: notebook 07."""

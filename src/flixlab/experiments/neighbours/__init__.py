@@ -1,0 +1,1 @@
+"""Neighbours and clusters of users: notebook 03."""

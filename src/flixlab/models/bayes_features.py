@@ -6,9 +6,11 @@ from scipy import sparse
 
 from flixlab.data.catalogue import Catalogue
 
-K = dict(power=1.0, idf=0.0, iters=1, norm=0.5)
+POWER_STEPS = 2
 # A number becomes overlapping bumps at this many quantiles, so its effect may bend.
 KNOTS = 6
+# A column with no more distinct numbers than this may hold codes, so each is a category.
+MAX_CODES = 24
 MAX_CATEGORIES = 64
 LEAST_CATEGORY_SIZE = 5
 
@@ -16,22 +18,18 @@ LEAST_CATEGORY_SIZE = 5
 def implicit_features(
     rated: sparse.csr_array, rank: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Who rated what, in `rank` columns; and the projection that gives a new row's columns.
+    """Who rated what, in up to `rank` columns; and the projection that gives a new row's columns.
 
     The rows of `rated`, all ones, are divided by √count and reduced by a randomised SVD.
     """
-    scale = np.diff(rated.indptr).astype(np.float32)[:, None] ** -K["norm"]
-    weights = (rated.T @ np.ones(rated.shape[0], np.float32))[:, None] ** -K["idf"]
+    scale = np.diff(rated.indptr).astype(np.float32)[:, None] ** -0.5
     sketch = rng.standard_normal((rated.shape[0], min(rank, *rated.shape)), np.float32)
-    for _ in range(K["iters"] + 1):
-        projection = weights * orthonormal(weights * (rated.T @ (scale * sketch)))
+    for _ in range(POWER_STEPS):
+        spanning = rated.T @ (scale * sketch)
+        axes, squares = principal_axes(spanning)
+        projection = spanning @ (axes / np.sqrt(squares)).astype(np.float32)
         sketch = scale * (rated @ projection)
     return sketch, projection
-
-
-def orthonormal(matrix: np.ndarray) -> np.ndarray:
-    axes, squares = principal_axes(matrix)
-    return matrix @ (axes / np.sqrt(squares)).astype(np.float32)
 
 
 def principal_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,25 +50,32 @@ def bumps(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
 
 
 def item_features(catalogue: Catalogue | None) -> list[np.ndarray]:
+    """Two groups of features: the genres and the year."""
     if catalogue is None:
         return []
     genres = catalogue.genre_table()
-    common = genres.sum().nlargest(MAX_CATEGORIES).index
-    return [genres[common].to_numpy(np.float32), *table_features(catalogue.frame[["year"]])]
+    common = np.argsort(-genres.to_numpy().sum(axis=0), kind="stable")[:MAX_CATEGORIES]
+    years = catalogue.frame["year"].to_numpy(np.float64)
+    return [genres.to_numpy(np.float32)[:, common], _number_features(years)]
 
 
-def table_features(table: pd.DataFrame | None) -> list[np.ndarray]:
-    """One block for each column: bumps for numbers, and marks for the commonest other values."""
-    blocks = []
-    for _, column in () if table is None else table.items():
-        if pd.api.types.is_any_real_numeric_dtype(column):
-            values = column.to_numpy(np.float64, na_value=np.nan)
-            if np.isfinite(values).any():
-                blocks.append(bumps(values, knots_of(values)))
-        else:
-            codes, _ = pd.factorize(column.astype(str).where(column.notna()), sort=True)
-            sizes = np.bincount(codes[codes >= 0])
-            common = np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]
-            common = common[sizes[common] >= LEAST_CATEGORY_SIZE]
-            blocks.append((codes[:, None] == common).astype(np.float32))
-    return blocks
+def user_features(table: pd.DataFrame | None) -> list[np.ndarray]:
+    """One group of features for all the columns."""
+    if table is None or table.empty:
+        return []
+    return [np.hstack([_column_features(column) for _, column in table.items()])]
+
+
+def _column_features(column: pd.Series) -> np.ndarray:
+    if pd.api.types.is_any_real_numeric_dtype(column) and column.nunique() > MAX_CODES:
+        return _number_features(column.to_numpy(np.float64, na_value=np.nan))
+    codes, _ = pd.factorize(column.astype(str).where(column.notna()), sort=True)
+    sizes = np.bincount(codes[codes >= 0])
+    common = np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]
+    return (codes[:, None] == common[sizes[common] >= LEAST_CATEGORY_SIZE]).astype(np.float32)
+
+
+def _number_features(values: np.ndarray) -> np.ndarray:
+    if not np.isfinite(values).any():
+        return np.empty((len(values), 0), np.float32)
+    return bumps(values, knots_of(values))

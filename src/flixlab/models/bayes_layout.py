@@ -14,7 +14,7 @@ NO_DAY = -(2**31)
 
 
 def lay_out(ratings: Ratings, use_days: bool, size: int) -> tuple[np.ndarray, Links, Links, Visits]:
-    """The row of each rating in the sampler's order, the links of users and of items, the visits."""
+    """The ratings in the sampler's order, the links of users and of items, and the visits."""
     user_starts, item_starts = _starts(ratings.user_counts), _starts(ratings.item_counts)
     order = _group(ratings.users, user_starts)
     nothing = np.empty(0, np.int32)
@@ -22,10 +22,12 @@ def lay_out(ratings: Ratings, use_days: bool, size: int) -> tuple[np.ndarray, Li
     if use_days and ratings.timestamps is not None:
         of_user, starts, days = _sort_days(order, user_starts, ratings.timestamps.view(np.int64))
     items = ratings.items[order]
+    values = ratings.values[order]
+    del order
     places = _group(items, item_starts)
     raters = np.repeat(np.arange(ratings.n_users, dtype=np.int32), ratings.user_counts)[places]
     return (
-        order,
+        values,
         Links(user_starts, items, nothing, _chunks(user_starts, size)),
         Links(item_starts, raters, places, _chunks(item_starts, size)),
         Visits(of_user, starts, days, np.zeros(len(days), np.float32)),

@@ -1,85 +1,93 @@
-"""What bayes_mf keeps of its chain: averages over runs of sweeps, in place of every draw.
+"""What bayes_mf keeps of its chain, and the latent scores that follow from it."""
 
-The factors can rotate freely, so an average over the whole chain would wash them out. Over a
-short run they hardly turn, and the average of each side stands in for the run's draws.
-"""
-
-from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit, prange
 
-from flixlab.models.bayes_sampler import Half, Sampler
-
-Summary = dict[str, np.ndarray]
-
-
-class Averages:
-    """Running means of named arrays."""
-
-    def __init__(self) -> None:
-        self.sums: dict[str, np.ndarray] = {}
-        self.counts: dict[str, int] = defaultdict(int)
-
-    def add(self, **arrays: np.ndarray | float) -> None:
-        for name, array in arrays.items():
-            if name in self.sums:
-                self.sums[name] += array
-            else:
-                self.sums[name] = np.array(array, np.float32)
-            self.counts[name] += 1
-
-    def means(self) -> Summary:
-        return {name: np.asarray(sums / self.counts[name]) for name, sums in self.sums.items()}
+from flixlab.models.base import Pairs
+from flixlab.models.bayes_layout import find_visits
+from flixlab.models.bayes_scale import Belief
 
 
-class Recorder:
-    """Call `record` after each kept sweep and `end_run` after each run, then `summary`."""
+class Posterior(NamedTuple):
+    """Averages over a few runs of sweeps, in place of every draw.
 
-    def __init__(self, sampler: Sampler, runs: int) -> None:
-        self.sampler = sampler
-        self.whole, self.run = Averages(), Averages()
-        self.runs: list[Summary] = []
-        shape = (runs, sampler.users.size)
-        self.users = np.empty((len(sampler.users.vectors.draws), *shape), np.float16)
-        self.items = np.empty((len(sampler.items.vectors.draws), *shape), np.float16)
+    The factors can turn freely, so one average over the whole chain would wash them out. Within a
+    run they hardly turn, and the product of the two sides' averages stands in for its draws.
+    """
 
-    def record(self) -> None:
-        sampler = self.sampler
-        users, items = sampler.users, sampler.items
-        self.run.add(
-            users=users.vectors.means,
-            items=items.vectors.means,
-            centre=users.prior.centre,
-            precision=users.prior.precision,
-            **{f"weights{place}": group.weights for place, group in enumerate(users.implicit)},
-        )
-        self.whole.add(
-            user_noise=1 / users.vectors.precisions,
-            item_noise=1 / items.vectors.precisions,
-            cuts=sampler.scale.cuts[:, 1:-1],
-            day_offsets=sampler.visits.offsets,
-            day_variance=1 / sampler.day_precision,
-        )
-        if sampler.sweeps % 4 == 0 or "user_doubt" not in self.whole.sums:
-            self.whole.add(user_doubt=_doubt(users, items), item_doubt=_doubt(items, users))
+    # Rows × runs × (bias, factors).
+    users: np.ndarray
+    items: np.ndarray
+    # A score's variance is user_noise × item_noise + user_doubt + item_doubt.
+    user_noise: np.ndarray
+    item_noise: np.ndarray
+    user_doubt: np.ndarray
+    item_doubt: np.ndarray
+    cuts: np.ndarray
+    # The days on which each user rated, and the user's mean offset, for a pair with no date.
+    visits: np.ndarray
+    visit_days: np.ndarray
+    day_offsets: np.ndarray
+    usual_offsets: np.ndarray
+    day_variance: np.ndarray
+    # The users' prior in each run: N(centre + (features − feature_centre) @ weights, precision⁻¹).
+    centre: np.ndarray
+    weights: np.ndarray
+    precision: np.ndarray
+    feature_centre: np.ndarray
+    knots: np.ndarray
+    projection: np.ndarray
 
-    def end_run(self) -> None:
-        means, size = self.run.means(), self.sampler.users.size
-        self.users[:, len(self.runs)] = means.pop("users")[:, :size]
-        self.items[:, len(self.runs)] = means.pop("items")[:, :size]
-        self.runs.append(means)
-        self.run = Averages()
+    def of_pairs(self, pairs: Pairs) -> Belief:
+        """One row for each pair."""
+        users, items, days = pairs
+        offsets = self.usual_offsets[users]
+        variances = self._variances(users, items)
+        if days is not None and len(self.visit_days):
+            visits = find_visits(self.visits, self.visit_days, users, days.view(np.int64))
+            new_day = (visits < 0) & ~np.isnat(days)
+            offsets = np.where(visits >= 0, self.day_offsets[visits], offsets * ~new_day)
+            variances += new_day * self.day_variance
+        means = _pair_means(self.users, self.items, users, items) + offsets
+        return Belief(means[:, None], variances[:, None], self.cuts[users])
 
-    def summary(self) -> Summary:
-        stacked = {name: np.stack([run[name] for run in self.runs]) for name in self.runs[0]}
-        return {"users": self.users, "items": self.items, **self.whole.means(), **stacked}
+    def of_users(self, users: np.ndarray) -> Belief:
+        """Users × all items."""
+        means = self.item_scores(self.users[users])
+        means += self.usual_offsets[users, None]
+        return Belief(means, self._variances(users[:, None], slice(None)), self.cuts[users])
+
+    def item_scores(self, vectors: np.ndarray) -> np.ndarray:
+        """Latent means, rows × items, for users' `vectors` of rows × runs × size."""
+        runs = vectors.shape[1]
+        design = (vectors / runs).astype(np.float32)
+        design[..., 0] = 1 / runs
+        scores = design.reshape(len(design), -1) @ self.items.reshape(len(self.items), -1).T
+        scores += vectors[..., 0].mean(axis=1, keepdims=True)
+        return scores
+
+    def _variances(self, users: np.ndarray, items: np.ndarray | slice) -> np.ndarray:
+        variances = self.user_noise[users] * self.item_noise[items]
+        variances += self.user_doubt[users]
+        variances += self.item_doubt[items]
+        return variances
 
 
-def _doubt(own: Half, other: Half) -> np.ndarray:
-    """The squared change in each row's score with a typical partner, from its mean to its draw."""
-    partners = other.vectors.draws.copy()
-    partners[:, 0] = 1
-    shares = (other.noise.counts / other.noise.counts.sum()).astype(np.float32)
-    moment = (partners.T * shares) @ partners
-    away = own.vectors.draws - own.vectors.means
-    return np.einsum("rk,rk->r", away @ moment, away)
+@njit(cache=True, parallel=True, fastmath=True)
+def _pair_means(
+    user_vectors: np.ndarray, item_vectors: np.ndarray, users: np.ndarray, items: np.ndarray
+) -> np.ndarray:
+    _, runs, size = user_vectors.shape
+    means = np.empty(len(users), np.float32)
+    for pair in prange(len(users)):
+        user, item = user_vectors[users[pair]], item_vectors[items[pair]]
+        total = np.float32(0)
+        for run in range(runs):
+            for column in range(size):
+                total += user[run, column] * item[run, column]
+            # The biases add; the loop multiplied them.
+            total += user[run, 0] + item[run, 0] - user[run, 0] * item[run, 0]
+        means[pair] = total / runs
+    return means

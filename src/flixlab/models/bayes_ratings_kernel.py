@@ -31,7 +31,7 @@ class Visits(NamedTuple):
 class Cutpoints(NamedTuple):
     """A rating at level l has its latent score between `cuts[user, l]` and `cuts[user, l + 1]`.
 
-    The logs of a user's gaps between cutpoints are normal around `gap_means[user]`. Cutpoint
+    The logs of a user's gaps between cutpoints are normal around `gap_means`. Cutpoint
     `anchor` stays at zero. For ratings taken as plain numbers, `levels` is empty.
     """
 
@@ -50,7 +50,7 @@ def draw_targets(
     items: Vectors,
     visits: Visits,
     day_precision: float,
-    scale: Cutpoints,
+    cutpoints: Cutpoints,
     parity: int,
     keys: np.ndarray,
 ) -> None:
@@ -60,17 +60,17 @@ def draw_targets(
         for user in range(links.chunks[chunk], links.chunks[chunk + 1]):
             longest = max(longest, links.starts[user + 1] - links.starts[user])
         work = np.empty((4, longest))
-        moves = np.empty((4, scale.cuts.shape[1]))
+        moves = np.empty((4, cutpoints.cuts.shape[1]))
         for user in range(links.chunks[chunk], links.chunks[chunk + 1]):
             first, end = links.starts[user], links.starts[user + 1]
             fitted, roots, offsets = work[0], work[1], work[2]
             _estimate(links.partners[first:end], user, users, items, fitted, roots, offsets)
             if len(visits.days):
                 _draw_offsets(visits, user, day_precision, targets, fitted, roots, offsets, keys[0])
-            if len(scale.levels):
-                levels = scale.levels[first:end]
-                _move_cutpoints(scale, user, levels, parity, work, moves, keys[1], keys[2])
-                _draw_scores(scale.cuts[user], levels, work, targets[first:end], keys[3], first)
+            if len(cutpoints.levels):
+                levels = cutpoints.levels[first:end]
+                _move_cutpoints(cutpoints, user, levels, parity, work, moves, keys[1], keys[2])
+                _draw_scores(cutpoints.cuts[user], levels, work, targets[first:end], keys[3], first)
 
 
 @helper
@@ -125,7 +125,7 @@ def _draw_offsets(
 
 @helper
 def _move_cutpoints(
-    scale: Cutpoints,
+    cutpoints: Cutpoints,
     user: int,
     levels: np.ndarray,
     parity: int,
@@ -138,7 +138,7 @@ def _move_cutpoints(
 
     Each rating touches just one of those cutpoints, so one pass judges all the proposals.
     """
-    cuts = scale.cuts[user]
+    cuts = cutpoints.cuts[user]
     fitted, roots, offsets = work[0], work[1], work[2]
     proposed, ratios, log_ratios, counts = moves[0], moves[1], moves[2], moves[3]
     for cut in range(len(cuts)):
@@ -150,7 +150,7 @@ def _move_cutpoints(
         room = min(cuts[cut + 1] - cuts[cut - 1], 2.0)
         step = room / math.sqrt(4 + 0.5 * min(counts[cut - 1], counts[cut]))
         moved = cuts[cut] + step * (2 * uniform(step_key, user * len(cuts) + cut) - 1)
-        if cut != scale.anchor and cuts[cut - 1] + 1e-4 < moved < cuts[cut + 1] - 1e-4:
+        if cut != cutpoints.anchor and cuts[cut - 1] + 1e-4 < moved < cuts[cut + 1] - 1e-4:
             proposed[cut] = moved
     for place in range(len(levels)):
         level = np.int64(levels[place])
@@ -169,24 +169,24 @@ def _move_cutpoints(
         gaps[gap] = math.log(cuts[gap + 2] - cuts[gap + 1])
     for cut in range(2 - parity, len(cuts) - 1, 2):
         if proposed[cut] != cuts[cut]:
-            gain = log_ratios[cut] + _set_gaps(scale, user, gaps, cut, proposed[cut])
+            gain = log_ratios[cut] + _set_gaps(cutpoints, user, gaps, cut, proposed[cut])
             if uniform(accept_key, user * len(cuts) + cut) < ratios[cut] * math.exp(gain):
                 cuts[cut] = proposed[cut]
             else:
-                _set_gaps(scale, user, gaps, cut, cuts[cut])
+                _set_gaps(cutpoints, user, gaps, cut, cuts[cut])
 
 
 @helper
-def _set_gaps(scale: Cutpoints, user: int, gaps: np.ndarray, cut: int, value: float) -> float:
+def _set_gaps(cutpoints: Cutpoints, user: int, gaps: np.ndarray, cut: int, value: float) -> float:
     """Update the log gaps on both sides of `cut`; returns the rise in the log prior density."""
-    gain, count = 0.0, len(scale.gap_precision)
+    gain, count = 0.0, len(cutpoints.gap_precision)
     for gap, neighbour in ((cut - 2, cut - 1), (cut - 1, cut + 1)):
         if 0 <= gap < count:
-            change = math.log(abs(value - scale.cuts[user, neighbour])) - gaps[gap]
+            change = math.log(abs(value - cutpoints.cuts[user, neighbour])) - gaps[gap]
             # The 1 is the Jacobian from log gaps to cutpoints.
-            slope = 1 + scale.gap_precision[gap, gap] * change / 2
+            slope = 1 + cutpoints.gap_precision[gap, gap] * change / 2
             for k in range(count):
-                slope += scale.gap_precision[gap, k] * (gaps[k] - scale.gap_means[user, k])
+                slope += cutpoints.gap_precision[gap, k] * (gaps[k] - cutpoints.gap_means[k])
             gain -= slope * change
             gaps[gap] += change
     return gain

@@ -91,9 +91,9 @@ class SurpriseSvd(SurpriseModel):
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:
         return {
-            "factors": trial.suggest_int("factors", 10, 100, log=True),
-            "learning_rate": trial.suggest_float("learning_rate", 0.005, 0.025, log=True),
-            "regularization": trial.suggest_float("regularization", 0.02, 0.15, log=True),
+            "factors": trial.suggest_int("factors", 30, 100, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 0.008, 0.025, log=True),
+            "regularization": trial.suggest_float("regularization", 0.03, 0.15, log=True),
         }
 
 

@@ -1,0 +1,1 @@
+"""Surprise's factor models: cross-validation, a grid search and top-N lists."""

@@ -82,5 +82,6 @@ def _render_output(output: nbformat.NotebookNode) -> str:
     if "text/html" in data:
         return data["text/html"]
     if "image/png" in data:
-        return f'<figure class="chart"><img alt="" src="data:image/png;base64,{data["image/png"]}"></figure>'
+        source = f"data:image/png;base64,{data['image/png']}"
+        return f'<figure class="chart"><img alt="" src="{source}"></figure>'
     return f"<pre>{escape(data.get('text/plain') or output.get('text', ''))}</pre>"

@@ -41,7 +41,8 @@ def records_headline(records: pd.DataFrame) -> str:
     first = compared.iloc[0]
     return (
         f"Our models pass {ahead.sum()} of {len(compared)} best published figures. "
-        f"{first['work']}: {first['measure']} {first['ours']:.4f}, against {first['published']:.4f}."
+        f"{first['work']}: {first['measure']} {first['ours']:.4f}, "
+        f"against {first['published']:.4f}."
     )
 
 
@@ -68,7 +69,8 @@ def speed_headline(summary: pd.DataFrame) -> str:
     factors = summary["times_faster"]
     return (
         f"Across {len(summary)} side-by-side runs, flixlab is {factors.min():.1f} to "
-        f"{factors.max():.0f} times as fast as the fastest peer; the median is {factors.median():.0f}."
+        f"{factors.max():.0f} times as fast as the fastest peer; "
+        f"the median is {factors.median():.0f}."
     )
 
 

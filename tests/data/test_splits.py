@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from synthetic import planted, triples
+
+from flixlab import FlixlabError
+from flixlab.data.splits import TEST, Split, split_by, split_folds, split_latest, split_per_user
+from flixlab.errors import CannotAnswer
+
+RATINGS = planted()
+
+
+@given(
+    st.sampled_from(["per_user", "random", "latest", "date"]),
+    st.floats(0.05, 0.4),
+    st.integers(0, 99),
+)
+def test_parts_cover_the_ratings_once_in_the_shares_asked_for(method, share, seed):
+    split = split_by(method, RATINGS, share, 0.1, seed)
+    keys = np.concatenate(
+        [part.pair_keys() for part in (split.train, split.validation, split.test)]
+    )
+    assert np.array_equal(np.sort(keys), np.sort(RATINGS.pair_keys()))
+    assert len(split.test) / len(RATINGS) == pytest.approx(share, abs=0.015)
+    assert len(split.validation) / len(RATINGS) == pytest.approx(0.1, abs=0.015)
+    assert split.fingerprint == split_by(method, RATINGS, share, 0.1, seed).fingerprint
+
+
+def test_each_user_gives_their_share_and_keeps_a_rating():
+    split = split_per_user(RATINGS, 0.45, 0.45)
+    assert split.train.user_counts.all()
+    assert np.abs(split.test.user_counts - 0.45 * RATINGS.user_counts).max() <= 1
+    assert split.fingerprint != split_per_user(RATINGS, 0.45, 0.45, seed=1).fingerprint
+
+
+def test_latest_holds_out_the_end_of_each_history():
+    split = split_latest(RATINGS, 0.2, 0.2)
+    known, test = (
+        part.to_frame().groupby("user")["timestamp"] for part in (split.known, split.test)
+    )
+    assert (known.max()[test.min().index] <= test.min()).all()
+
+
+def test_one_date_divides_everyone():
+    split = split_by("date", RATINGS, 0.2, 0.2)
+    assert split.train.timestamps.max() < split.validation.timestamps.min()
+    assert split.validation.timestamps.max() < split.test.timestamps.min()
+
+
+def test_each_rating_is_tested_in_one_fold():
+    folds = split_folds(RATINGS, 4)
+    assert (sum(fold.part == TEST for fold in folds) == 1).all()
+    assert all(len(fold.validation) for fold in folds)
+
+
+def test_a_pair_in_two_parts_is_refused():
+    repeated = triples((1, 1, 3), (1, 2, 4)).take(np.array([0, 1, 0]))
+    with pytest.raises(FlixlabError, match="two parts"):
+        Split(repeated, np.array([0, 0, TEST], np.int8), "given")
+
+
+def test_a_split_by_time_needs_dates():
+    with pytest.raises(CannotAnswer, match="no dates"):
+        split_latest(RATINGS.without_times())

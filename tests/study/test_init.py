@@ -1,0 +1,39 @@
+import sys
+import zipfile
+from pathlib import Path
+
+from study_folder import run
+
+from flixlab.study.settings import load_settings
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_init_never_overwrites(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    assert "never overwrites" in run("flixlab", "init", tmp_path, check=False)
+    assert [path.name for path in tmp_path.iterdir()] == ["params.yaml"]
+    assert (tmp_path / "params.yaml").read_text() == "mine"
+
+
+def test_a_wrong_ratings_file_leaves_no_folder(tmp_path):
+    (tmp_path / "r.csv").write_text("user,item,rating\n1,1,4\n1,2,five\n")
+    message = run("flixlab", "init", "study", "--ratings", "r.csv", cwd=tmp_path, check=False)
+    assert "r.csv" in message and "line 3" in message
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_wheel_carries_the_notebooks_and_the_pipeline(tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    installed = {"PYTHONPATH": str(tmp_path / "site")}
+    where = run(sys.executable, "-c", "import flixlab; print(flixlab.__file__)", env=installed)
+    assert where.startswith(str(tmp_path))
+    run(sys.executable, "-m", "flixlab", "init", "study", cwd=tmp_path, env=installed)
+    assert len(list((tmp_path / "study/notebooks").glob("*.ipynb"))) == 11
+    assert load_settings(tmp_path / "study").default_study == "movielens"
+    assert "src/" not in (tmp_path / "study/pipeline/dvc.yaml").read_text()
+
+
+def test_outside_a_study_folder_the_message_says_how_to_make_one(tmp_path):
+    assert "flixlab init" in run("flixlab", "run", cwd=tmp_path, check=False)

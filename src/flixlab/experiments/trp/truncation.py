@@ -37,7 +37,7 @@ def truncate(ratings: Ratings) -> Truncation:
         raise CannotAnswer("These ratings are all the same, so there is nothing to decompose.")
     ours, reference = svd_by_eigenvectors(matrix), linalg.svdvals(matrix)
     ranks = np.arange(len(ours.values) + 1)
-    errors = np.array([np.linalg.norm(matrix - ours.truncated(rank)) for rank in ranks])
+    errors = np.array([np.linalg.norm(matrix - ours.truncated(rank)) for rank in ranks.tolist()])
     left_out = np.array([np.linalg.norm(reference[rank:]) for rank in ranks])
     return Truncation(
         matrix.shape,

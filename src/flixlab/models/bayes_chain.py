@@ -1,66 +1,53 @@
 """Running bayes_mf's sampler, and averaging its sweeps into a `Posterior`."""
 
-from collections import Counter
-
 import numpy as np
 
+from flixlab.models.bayes_averages import Averages, ProductSum
 from flixlab.models.bayes_posterior import Posterior
 from flixlab.models.bayes_sampler import Half, Sampler
 from flixlab.progress import track
 
 BURN_IN = 0.15
-MAX_RUNS = 8
-# Large data keeps fewer runs, to stay near this many numbers.
+# Within a run of a few sweeps the factors hardly turn, so each side may be averaged by itself.
+SWEEPS_PER_RUN = 4
+# The rank of the kept product, as a multiple of the factors; less on data past KEPT_VALUES.
+RANK_PER_FACTOR = 4
 KEPT_VALUES = 1 << 23
-SWEEPS_PER_DOUBT = 4
-
-
-class Averages:
-    """Running means of named arrays."""
-
-    def __init__(self) -> None:
-        self.sums: dict[str, np.ndarray] = {}
-        self.counts: Counter[str] = Counter()
-
-    def add(self, **arrays: np.ndarray | float) -> None:
-        for name, array in arrays.items():
-            if name in self.sums:
-                self.sums[name] += array
-            else:
-                self.sums[name] = np.array(array, np.float32, order="C")
-            self.counts[name] += 1
-
-    def finish(self) -> dict[str, np.ndarray]:
-        for name, sums in self.sums.items():
-            sums /= self.counts[name]
-        return self.sums
+FOLD_IN_RUNS = 8
 
 
 def run_chain(sampler: Sampler, sweeps: int) -> Posterior:
     users, items, visits = sampler.users, sampler.items, sampler.visits
-    burn_in = int(sweeps * BURN_IN)
-    affordable = KEPT_VALUES // ((len(users.counts) + len(items.counts)) * users.size)
-    count = min(max(affordable, 2), MAX_RUNS, sweeps - burn_in)
-    whole, runs = Averages(), [Averages() for _ in range(count)]
-    for kept in track(range(-burn_in, sweeps - burn_in), "Sampling"):
+    burn_in, factors = int(sweeps * BURN_IN), users.size - 1
+    kept = sweeps - burn_in
+    affordable = KEPT_VALUES // (len(users.counts) + len(items.counts))
+    rank = min(max(affordable, factors), RANK_PER_FACTOR * factors)
+    whole, product = Averages(), ProductSum(users.counts, items.counts, rank)
+    runs = -(-kept // SWEEPS_PER_RUN)
+    fold_in_runs = set(np.linspace(runs - 1, 0, FOLD_IN_RUNS, endpoint=False).astype(int))
+    run, fold_ins = Averages(), []
+    for sweep in track(range(-burn_in, kept), "Sampling"):
         sampler.sweep()
-        if kept >= 0:
-            _record(sampler, whole, runs[kept * count // (sweeps - burn_in)])
-            if kept % SWEEPS_PER_DOUBT == 0:
-                whole.add(user_doubt=_doubt(users, items), item_doubt=_doubt(items, users))
-    overall, each = whole.finish(), [run.finish() for run in runs]
-    nothing = np.empty(0, np.float32)
+        if sweep < 0:
+            continue
+        _record(sampler, whole, run)
+        if (sweep + 1) % SWEEPS_PER_RUN == 0 or sweep + 1 == kept:
+            means, share, run = run.finish(), run.counts["users"] / kept, Averages()
+            product.add(share * means.pop("users")[:, 1:], means["items"][:, 1:])
+            whole.add(user_doubt=_doubt(users, items), item_doubt=_doubt(items, users))
+            if sweep // SWEEPS_PER_RUN in fold_in_runs:
+                fold_ins.append(means)
+    overall, (user_factors, item_factors) = whole.finish(), product.finish()
+    centres = [group.centre for group in users.implicit]
     return Posterior(
         **overall,
-        **{name: np.stack([run[name] for run in each], axis=1) for name in ("users", "items")},
-        **{
-            name: np.stack([run[name] for run in each])
-            for name in ("centre", "weights", "precision")
-        },
+        **{name: np.stack([means[name] for means in fold_ins]) for name in fold_ins[0]},
+        user_factors=user_factors,
+        item_factors=item_factors,
         visits=visits.of_user,
         visit_days=visits.days,
         usual_offsets=_usual_offsets(sampler, overall["day_offsets"]),
-        feature_centre=np.concatenate([nothing, *(group.centre for group in users.implicit)]),
+        feature_centre=np.concatenate([np.empty(0, np.float32), *centres]),
         knots=users.knots,
         projection=users.projection,
     )
@@ -78,6 +65,8 @@ def _record(sampler: Sampler, whole: Averages, run: Averages) -> None:
         precision=users.prior.precision,
     )
     whole.add(
+        user_biases=users.vectors.means[:, 0],
+        item_biases=items.vectors.means[:, 0],
         user_noise=1 / users.vectors.precisions,
         item_noise=1 / items.vectors.precisions,
         cuts=sampler.cutpoints.cuts[:, 1:-1],

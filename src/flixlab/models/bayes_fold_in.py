@@ -21,9 +21,9 @@ def fold_in(posterior: Posterior, scale: Scale, items: np.ndarray, values: np.nd
     variances = posterior.user_noise.mean() * posterior.item_noise + posterior.item_doubt
     deviations = np.sqrt(variances[items])
     low, high = scale.bounds(values, cuts)
-    design = posterior.items[items].transpose(1, 0, 2).astype(np.float64)
-    biases = design[..., 0].copy()
-    design[..., 0] = 1
+    every, item_biases = posterior.items.copy(), posterior.items[..., 0]
+    every[..., 0] = 1
+    design, biases = every[:, items].astype(np.float64), item_biases[:, items]
     weighted = design.mT / deviations
     vectors = prior = prior_means(posterior, items).astype(np.float64)
     for _ in range(NEWTON_STEPS if scale.is_ordinal else 1):
@@ -34,10 +34,9 @@ def fold_in(posterior: Posterior, scale: Scale, items: np.ndarray, values: np.nd
         precision = posterior.precision + (weighted * curvature[:, None]) @ weighted.mT
         pull = weighted @ slope[..., None] + posterior.precision @ (prior - vectors)[..., None]
         vectors = vectors + np.linalg.solve(precision, pull)[..., 0]
-    every = posterior.items[:, -1].copy()
-    every[:, 0] = 1
-    variances += np.einsum("ik,ik->i", every @ np.linalg.inv(precision[-1]), every)
-    return Belief(posterior.item_scores(vectors[None]), variances[None], cuts[None])
+    means = (every @ vectors[..., None].astype(np.float32))[..., 0] + item_biases
+    variances += np.einsum("ik,ik->i", every[-1] @ np.linalg.inv(precision[-1]), every[-1])
+    return Belief(means.mean(axis=0)[None], variances[None], cuts[None])
 
 
 def prior_means(posterior: Posterior, items: np.ndarray) -> np.ndarray:

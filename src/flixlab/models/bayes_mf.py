@@ -24,8 +24,9 @@ from flixlab.models.bayes_sampler import Features, Sampler
 from flixlab.models.bayes_scale import Belief, Scale
 
 Factors = Annotated[int, Field(ge=0, le=255)]
-IMPLICIT_RANK = 96
-# The rank falls on large data, to keep the implicit features near this many numbers.
+# The rank of the implicit features grows with the ratings, until they hold IMPLICIT_VALUES numbers.
+RATINGS_PER_RANK = 2000
+IMPLICIT_RANKS = (48, 384)
 IMPLICIT_VALUES = 1 << 24
 
 
@@ -103,12 +104,13 @@ class BayesMf(Model):
 
     def _memory_needed(self, ratings: Ratings) -> int:
         dated = self.days and ratings.timestamps is not None
-        per_row = 44 * (self.factors + 8) + 12 * self._implicit_rank(ratings)
+        per_row = 60 * (self.factors + 8) + 12 * self._implicit_rank(ratings)
         return (26 if dated else 22) * len(ratings) + per_row * (ratings.n_users + ratings.n_items)
 
     def _implicit_rank(self, ratings: Ratings) -> int:
         affordable = IMPLICIT_VALUES // (ratings.n_users + ratings.n_items)
-        return min(IMPLICIT_RANK, max(affordable, 16)) if self.implicit else 0
+        rank = np.clip(min(len(ratings) // RATINGS_PER_RANK, affordable), *IMPLICIT_RANKS)
+        return int(rank) if self.implicit else 0
 
     def _intervals(
         self, predictions: np.ndarray, known: np.ndarray, belief: Belief, level: float

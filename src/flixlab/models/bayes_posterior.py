@@ -11,15 +11,13 @@ from flixlab.models.bayes_scale import Belief
 
 
 class Posterior(NamedTuple):
-    """Averages over a few runs of sweeps, in place of every draw.
+    """Averages over the chain, in place of every draw."""
 
-    The factors can turn freely, so one average over the whole chain would wash them out. Within a
-    run they hardly turn, and the product of the two sides' averages stands in for its draws.
-    """
-
-    # Rows × runs × (bias, factors).
-    users: np.ndarray
-    items: np.ndarray
+    user_biases: np.ndarray
+    item_biases: np.ndarray
+    # The product of these two is the chain's mean of p_u·q_i.
+    user_factors: np.ndarray
+    item_factors: np.ndarray
     # A score's variance is user_noise × item_noise + user_doubt + item_doubt.
     user_noise: np.ndarray
     item_noise: np.ndarray
@@ -32,7 +30,9 @@ class Posterior(NamedTuple):
     day_offsets: np.ndarray
     usual_offsets: np.ndarray
     day_variance: np.ndarray
-    # The users' prior in each run: N(centre + (features − feature_centre) @ weights, precision⁻¹).
+    # For someone new, a few short runs of the chain: in each, the items' (bias, factors), and the
+    # users' prior, N(centre + (features − feature_centre) @ weights, precision⁻¹).
+    items: np.ndarray
     centre: np.ndarray
     weights: np.ndarray
     precision: np.ndarray
@@ -50,23 +50,16 @@ class Posterior(NamedTuple):
             new_day = (visits < 0) & ~np.isnat(days)
             offsets = np.where(visits >= 0, self.day_offsets[visits], offsets * ~new_day)
             variances += new_day * self.day_variance
-        means = _pair_means(self.users, self.items, users, items) + offsets
+        means = _pair_products(self.user_factors, self.item_factors, users, items)
+        means += self.user_biases[users] + self.item_biases[items] + offsets
         return Belief(means[:, None], variances[:, None], self.cuts[users])
 
     def of_users(self, users: np.ndarray) -> Belief:
         """Users × all items."""
-        means = self.item_scores(self.users[users])
-        means += self.usual_offsets[users, None]
+        means = self.user_factors[users] @ self.item_factors.T
+        means += (self.user_biases[users] + self.usual_offsets[users])[:, None]
+        means += self.item_biases
         return Belief(means, self._variances(users[:, None], slice(None)), self.cuts[users])
-
-    def item_scores(self, vectors: np.ndarray) -> np.ndarray:
-        """Latent means, rows × items, for users' `vectors` of rows × runs × size."""
-        runs = vectors.shape[1]
-        design = (vectors / runs).astype(np.float32)
-        design[..., 0] = 1 / runs
-        scores = design.reshape(len(design), -1) @ self.items.reshape(len(self.items), -1).T
-        scores += vectors[..., 0].mean(axis=1, keepdims=True)
-        return scores
 
     def _variances(self, users: np.ndarray, items: np.ndarray | slice) -> np.ndarray:
         variances = self.user_noise[users] * self.item_noise[items]
@@ -76,18 +69,14 @@ class Posterior(NamedTuple):
 
 
 @njit(cache=True, parallel=True, fastmath=True)
-def _pair_means(
-    user_vectors: np.ndarray, item_vectors: np.ndarray, users: np.ndarray, items: np.ndarray
+def _pair_products(
+    user_factors: np.ndarray, item_factors: np.ndarray, users: np.ndarray, items: np.ndarray
 ) -> np.ndarray:
-    _, runs, size = user_vectors.shape
-    means = np.empty(len(users), np.float32)
+    products = np.empty(len(users), np.float32)
     for pair in prange(len(users)):
-        user, item = user_vectors[users[pair]], item_vectors[items[pair]]
+        user, item = user_factors[users[pair]], item_factors[items[pair]]
         total = np.float32(0)
-        for run in range(runs):
-            for column in range(size):
-                total += user[run, column] * item[run, column]
-            # The biases add; the loop multiplied them.
-            total += user[run, 0] + item[run, 0] - user[run, 0] * item[run, 0]
-        means[pair] = total / runs
-    return means
+        for column in range(len(user)):
+            total += user[column] * item[column]
+        products[pair] = total
+    return products

@@ -104,8 +104,7 @@ def _links(shared: np.ndarray) -> np.ndarray:
 def _tastes(posterior: Posterior) -> np.ndarray:
     """Unit rows whose products are the correlations, over users, of two items' factor scores."""
     users, items = (
-        (side[..., 1:] - side[..., 1:].mean(axis=0)).reshape(len(side), -1)
-        for side in (posterior.users, posterior.items)
+        side - side.mean(axis=0) for side in (posterior.user_factors, posterior.item_factors)
     )
     squares, axes = np.linalg.eigh((users.T @ users).astype(np.float64))
     tastes = items @ (axes * np.sqrt(squares.clip(0)))

@@ -1,0 +1,31 @@
+"""`flixlab records`: the accuracy records, on the splits of the published figures."""
+
+from typing import Annotated
+
+import typer
+
+
+def records(
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME...", help="Rerun these rows, such as u1 or ml-1m; keep the rest."
+        ),
+    ] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+) -> None:
+    """Score the accuracy records, into reports/records/."""
+    from flixlab.experiments.records.table import choose_records, run_record
+    from flixlab.study.paths import find_root
+
+    # An option takes one value, so the further names of `--only a b` arrive as arguments.
+    names = choose_records([*(only or []), *(more or [])])
+    root = find_root()
+    reports = root / "reports" / "records"
+    for name in names:
+        row = run_record(name, root / "data" / "raw", reports)
+        line = f"{row['work']}: {row['measure']} {row['ours']:.4f}"
+        if row["target"] is not None:
+            line += f", target {row['target']:.4f} {'reached' if row['reached'] else 'missed'}"
+        typer.echo(line)
+    typer.echo(reports / "records.csv")

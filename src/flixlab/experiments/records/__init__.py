@@ -1,0 +1,1 @@
+"""The accuracy records, on the splits of the published figures."""

@@ -1,61 +1,204 @@
-"""Reading catalogues and users from files."""
+"""Reading what is known about films and users from files."""
 
-from pathlib import Path
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
 
+import numpy as np
 import pandas as pd
 
+from flixlab.data import column_names, ids
 from flixlab.data.catalogue import Catalogue
+from flixlab.data.cells import MISSING, refuse
+from flixlab.data.folders import AnyPath, choose_files
+from flixlab.data.layouts import Layout, Rows
+from flixlab.data.tables import Table, naming, read_table
 from flixlab.data.title_search import split_year
+from flixlab.errors import FlixlabError
 
-GENRES = "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western".split()
+ML_100K_GENRES = (
+    *("Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
+    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller"),
+    *("War", "Western"),
+)
+ML_100K_ROLES = ("item", "title", "release_date", "video", "address", "unknown", *ML_100K_GENRES)
+DETAILS = {
+    "type": ("type", "title type", "kind"),
+    "age_rating": column_names.AGE_RATING,
+    "director": ("director", "directors"),
+    "cast": ("cast", "actors"),
+    "country": ("country", "countries"),
+    "duration": ("duration", "runtime"),
+    "description": ("description", "overview", "plot", "synopsis", "summary"),
+    "date_added": ("date added",),
+}
+CATALOGUE_FILES = (
+    *("movie_titles.csv", "movie_titles.txt", "u.item", "movies.dat", "movies.csv", "movie.csv"),
+    *("netflix_titles.csv", "titles.csv"),
+)
+NO_GENRE = MISSING | {"(no genres listed)", "unknown"}
+YEAR = r"\b(1[89]\d\d|2[01]\d\d)\b"
 
 
-def holds_prize_titles(path: Path) -> bool:
-    return path.stem == "movie_titles"
+def _catalogue_roles(rows: Rows) -> Sequence[str]:
+    def holds_years(at: int) -> bool:
+        cells = [row[at] for row in rows if len(row) > at and row[at].lower() not in MISSING]
+        return 2 * sum(bool(re.fullmatch(YEAR, cell)) for cell in cells) > len(cells)
+
+    if len(rows[0]) >= len(ML_100K_ROLES):
+        return ML_100K_ROLES
+    if len(rows[0]) > 2 and (holds_years(1) or rows[0][1] == "NULL") and not _piped(rows):
+        return ("item", "year", "title")
+    if all(len(row) == 1 for row in rows):
+        return ("title",)
+    if holds_years(1) and len(rows[0]) == 2:
+        return ("title", "year")
+    return ("item", "title", "year", "genres") if holds_years(2) else ("item", "title", "genres")
 
 
-def _rows(path, separator, limit=-1):
-    return [line.split(separator, limit) for line in path.read_text("latin-1").split("\n") if line]
+def _piped(rows: Rows) -> bool:
+    return any("|" in row[-1] for row in rows)
 
 
-def read_catalogue(path) -> Catalogue:
-    path = Path(path)
-    if holds_prize_titles(path):
-        return Catalogue.from_frame(
-            pd.DataFrame(_rows(path, ",", 2), columns=["item", "year", "title"])
-        )
-    if path.suffix == ".item":
-        rows = [
-            (*r[:2], [g for g, f in zip(GENRES[1:], r[6:]) if f == "1"]) for r in _rows(path, "|")
+def _user_roles(rows: Rows) -> Sequence[str]:
+    if len(rows[0]) > 1 and rows[0][1].isalpha():
+        return ("user", "gender", "age", "occupation", "zip")
+    return ("user", "age", "gender", "occupation", "zip")
+
+
+CATALOGUE = Layout(
+    {
+        "title": (*column_names.TITLE, "name"),
+        "item": (*(name for name in column_names.ITEM_ID if name != "title"), "id"),
+        "year": column_names.YEAR,
+        "genres": ("genres", "genre", "listed in", "categories", "category", "class"),
+        "release_date": ("release date", "released"),
+        **DETAILS,
+        **{genre: (genre, genre.removesuffix("'s")) for genre in ML_100K_GENRES},
+    },
+    required=(),
+    headerless=_catalogue_roles,
+    spills="title",
+    what="titles",
+)
+USERS = Layout(
+    {
+        "user": (*column_names.USER, "id"),
+        "age": ("age", "age group"),
+        "gender": ("gender", "sex"),
+        "occupation": ("occupation", "job", "profession"),
+    },
+    required=("user",),
+    headerless=_user_roles,
+    what="users",
+)
+
+
+def read_catalogue(path: AnyPath) -> Catalogue:
+    """Read titles, years and genres. If there are no ids, each title as written is its own id."""
+    table = read_table(path, CATALOGUE, usual=CATALOGUE_FILES)
+    frame = pd.DataFrame({"item": table.ids("item" if "item" in table else "title")})
+    frame["year"] = np.nan
+    # A column called "movie" or "film" holds titles if it holds words.
+    named = "title" if "title" in table else "item"
+    if named == "title" or table.text("item").str.contains(" ").any():
+        split = [split_year(title) for title in table.text(named).fillna("").tolist()]
+        frame["title"] = [title or None for title, _ in split]
+        frame["year"] = [year for _, year in split]
+    if "year" in table:
+        years = _years(table)
+        if "title" in table:  # A bracket that is not the film's year belongs to its title.
+            differs = (years - frame["year"]).abs() > 0
+            frame["title"] = frame["title"].mask(differs, table.text("title"))
+        frame["year"] = years.fillna(frame["year"])
+    if "release_date" in table:
+        released = table.text("release_date").str.extract(YEAR)[0].astype(float)
+        frame["year"] = frame["year"].fillna(released)
+    frame["genres"] = _genres(table)
+    if "item" not in table:
+        frame["item"] = _tell_remakes_apart(frame)
+    return Catalogue.from_frame(frame.assign(**_details(table)))
+
+
+def holds_prize_titles(path: AnyPath) -> bool:
+    with choose_files(path, CATALOGUE_FILES, "titles") as files:
+        return PurePath(files[0].name).name.lower().startswith("movie_titles")
+
+
+def read_users(path: AnyPath) -> pd.DataFrame:
+    """Those of age, gender and occupation that the file has, indexed by user id."""
+    table = read_table(path, USERS, usual=("u.user", "users.dat", "users.csv"))
+    users = pd.DataFrame(index=table.cells.index)
+    if "age" in table:
+        # A band such as 25-34 or 56+ counts as its first year, as in MovieLens 1M.
+        bands = table.text("age").str.replace(r"^(\d+) ?([-–] ?\d+|\+)$", r"\1", regex=True)
+        table.cells["age"] = bands
+        users["age"] = table.numbers("age")
+    for role in ("gender", "occupation"):
+        if role in table:
+            users[role] = table.text(role).mask(
+                table.text(role).str.lower().isin(MISSING - {"none"})
+            )
+    if users.columns.empty:
+        raise FlixlabError(f"{table.name} has no column of age, gender or occupation.")
+    codes, names = ids.encode(table.ids("user"))
+    users = users[codes >= 0].set_axis(names[codes[codes >= 0]].rename("user"))
+    return users[~users.index.duplicated(keep="last")]
+
+
+def _years(table: Table) -> pd.Series:
+    """A year, or the first of a span such as 2008-2013."""
+    text = (
+        table.text("year")
+        .str.normalize("NFKC")
+        .str.replace(r"^(\d)[,. ](\d{3})$", r"\1\2", regex=True)
+    )
+    years = text.str.extract(YEAR)[0].astype(float)
+    given = text.notna() & ~text.str.lower().isin([*MISSING, "0", "unknown", "tba", "tbd"])
+    with naming(table.name):
+        refuse(text, given & years.isna(), "{} is not a year.")
+    return years
+
+
+def _genres(table: Table) -> list[list[str]]:
+    if "genres" not in table:
+        names = np.array([genre for genre in ML_100K_GENRES if genre in table], object)
+        flags = pd.DataFrame({name: table.text(name) for name in names}, index=table.cells.index)
+        return [
+            list(names[row])
+            for row in flags.isin(["1", "1.0", "True", "TRUE", "true"]).to_numpy(bool)
         ]
-        frame = pd.DataFrame(rows, columns=["item", "title", "genres"])
-    elif path.suffix == ".dat":
-        frame = pd.DataFrame(_rows(path, "::"), columns=["item", "title", "genres"])
-    else:
-        frame = pd.read_csv(path).rename(
-            columns={
-                "movieId": "item",
-                "show_id": "item",
-                "release_year": "year",
-                "rating": "age_rating",
-            }
-        )
-    if "listed_in" in frame:
-        return Catalogue.from_frame(frame.assign(genres=frame["listed_in"].str.split(",")))
-    title, year = zip(*map(split_year, frame["title"]))
-    return Catalogue.from_frame(frame.assign(title=title, year=year))
+    cells = table.text("genres").fillna("")
+    separator = next((mark for mark in "|,;/" if cells.str.contains(mark, regex=False).any()), "|")
 
+    def split(cell: str) -> list[str]:
+        if cell.startswith("["):  # A Python or JSON list, of names or of TMDB's records.
+            quoted = r"""["']name["']: *(["'])(.+?)\1""" if "{" in cell else r"""(["'])(.+?)\1"""
+            return [name for _, name in re.findall(quoted, cell)] or cell[1:-1].split(",")
+        return cell.split(separator)
 
-def read_users(path) -> pd.DataFrame:
-    path = Path(path)
-    if path.suffix == ".dat":
-        frame = pd.DataFrame(
-            _rows(path, "::"), columns=["user", "gender", "age", "occupation", "zip"]
-        )
-    else:
-        frame = pd.DataFrame(
-            _rows(path, "|"), columns=["user", "age", "gender", "occupation", "zip"]
-        )
-    return frame.astype({"user": int, "age": float}).set_index("user")[
-        ["age", "gender", "occupation"]
+    return [
+        [name for name in split(cell) if name.strip().lower() not in NO_GENRE] for cell in cells
     ]
+
+
+def _tell_remakes_apart(frame: pd.DataFrame) -> pd.Series:
+    names = frame["item"].astype(object)
+    remade = (frame.groupby(names)["year"].transform("nunique") > 1) & frame["year"].notna()
+    return names.mask(remade, names + frame["year"].map(" ({:.0f})".format))
+
+
+def _details(table: Table) -> dict[str, pd.Series]:
+    details = {role: table.text(role) for role in DETAILS if role in table}
+    if table.taken.get("genres", "").lower().startswith("listed"):
+        details["listed_in"] = table.text("genres")
+    if "age_rating" in details:
+        ages = details["age_rating"]
+        if table.taken["age_rating"].lower() == "rating" and ages.str.match(r"\d[.,]\d").any():
+            del details["age_rating"]  # A mean score, not a certificate.
+        elif "duration" in details:
+            # Netflix's list has a few durations in the wrong column.
+            strayed = ages.str.fullmatch(r"\d+ min", na=False) & details["duration"].isna()
+            details["duration"] = details["duration"].mask(strayed, ages)
+            details["age_rating"] = ages.mask(strayed)
+    return details

@@ -11,7 +11,7 @@ from flixlab.data.audience_files import read_engagement, read_shows
 from flixlab.data.catalogue import Catalogue
 from flixlab.data.catalogue_files import holds_prize_titles, read_catalogue, read_users
 from flixlab.data.downloads import fetch
-from flixlab.data.rating_files import read_probe, read_ratings
+from flixlab.data.rating_files import read_pairs, read_ratings
 from flixlab.data.ratings import Ratings
 from flixlab.data.sources import DATA_SETS, DEFAULT, Credit
 from flixlab.data.title_search import match_catalogues
@@ -95,7 +95,7 @@ def load_engagement(source: str, folder: Path) -> pd.DataFrame:
 def load_probe(source: str, folder: Path, ratings: Ratings) -> np.ndarray:
     """A mask over the rows of `ratings`: the pairs that a probe list names."""
     (path,) = _paths(source, "probe list", folder)
-    pairs = read_probe(path)
+    pairs = read_pairs(path)
     users = ids.lookup(ratings.user_ids, pairs["user"])
     items = ids.lookup(ratings.item_ids, pairs["item"])
     known = (users >= 0) & (items >= 0)

@@ -1,0 +1,44 @@
+"""The options that say how to read a file of ratings."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from flixlab.errors import FlixlabError
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns",
+        metavar="ROLE=COLUMN,...",
+        help="The columns for user, item, rating or timestamp, by name or by number from 1, "
+        "such as user=Who,item=2,timestamp=none.",
+    ),
+]
+DateOrder = Annotated[
+    str | None,
+    typer.Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2020."),
+]
+Scale = Annotated[
+    tuple[float, float] | None,
+    typer.Option(
+        metavar="LOW HIGH", help="The lowest and highest rating. By default, those that occur."
+    ),
+]
+
+
+def parse_columns(options: list[str] | None) -> dict[str, str]:
+    # A column's own name may hold a comma, so split only before the next role.
+    parts = [part for option in options or [] for part in re.split(r",\s*(?=\w+\s*=)", option)]
+    return parse_assignments(parts, "--columns takes ROLE=COLUMN, such as user=Who")
+
+
+def parse_assignments(parts: list[str], usage: str) -> dict[str, str]:
+    assigned = {}
+    for part in parts:
+        key, _, value = (piece.strip() for piece in part.partition("="))
+        if not key or not value:
+            raise FlixlabError(f"{usage}, not '{part}'.")
+        assigned[key] = value
+    return assigned

@@ -1,0 +1,78 @@
+"""`flixlab predict`: any model's predictions for a file of pairs."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from flixlab.cli.file_options import Columns, DateOrder, Scale, parse_assignments, parse_columns
+from flixlab.errors import FlixlabError
+
+
+def predict(
+    train: Annotated[Path, typer.Argument(help="The ratings to learn from.")],
+    pairs: Annotated[Path, typer.Argument(help="Users and items, with dates if you have them.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="Such as bias, sgd_mf or bayes_mf.")],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting of the model. Repeat for more."),
+    ] = None,
+    users: Annotated[
+        Path | None, typer.Option(help="A file of users' age, gender and occupation.")
+    ] = None,
+    titles: Annotated[Path | None, typer.Option(help="A file of titles, years and genres.")] = None,
+    columns: Columns = None,
+    pair_columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=COLUMN,...", help="The columns of PAIRS, if unlike TRAIN's."),
+    ] = None,
+    date_order: DateOrder = None,
+    scale: Scale = None,
+) -> None:
+    """Train on TRAIN, and print user,item,prediction as CSV for each row of PAIRS, in order."""
+    from flixlab.data import ids
+    from flixlab.data.catalogue_files import read_users
+    from flixlab.data.datasets import load_catalogue
+    from flixlab.data.rating_files import read_pairs, read_ratings
+    from flixlab.models.registry import create_model
+
+    given = parse_assignments(settings or [], "--set takes KEY=VALUE, such as factors=50")
+    recommender = create_model(model, **{key: _setting(text) for key, text in given.items()})
+    if not recommender.predicts_ratings:
+        raise FlixlabError(f"{model} ranks items; it does not predict ratings.")
+    named = parse_columns(columns)
+    shared = {role: column for role, column in named.items() if role != "rating"}
+    asked = read_pairs(
+        pairs, columns=parse_columns(pair_columns) or shared, date_order=date_order, written=True
+    )
+    ratings = read_ratings(train, columns=named, scale=scale, date_order=date_order)
+    catalogue = None if titles is None else load_catalogue(str(titles.absolute()), Path())
+    people = None if users is None else read_users(users)
+    if catalogue is not None and (ids.lookup(catalogue.frame.index, ratings.item_ids) < 0).all():
+        raise FlixlabError(f"{titles} lists none of the items in {train}.")
+    if people is not None and (ids.lookup(people.index, ratings.user_ids) < 0).all():
+        raise FlixlabError(f"{users} lists none of the users in {train}.")
+
+    values, fallback = recommender.fit(ratings, catalogue, people).predict_with_fallbacks(asked)
+    if fallback.any():
+        typer.echo(
+            f"{fallback.sum():,} of {len(values):,} pairs got the bias estimate: "
+            "the user or item is new, or the model has no evidence.",
+            err=True,
+        )
+    answer = asked[["written_user", "written_item"]].assign(prediction=values.round(6))
+    answer.to_csv(
+        sys.stdout.buffer, header=["user", "item", "prediction"], index=False, lineterminator="\n"
+    )
+    sys.stdout.buffer.flush()
+
+
+def _setting(text: str) -> Any:
+    """A value as params.yaml would read it, so that `true`, `null` and `[a, b]` work."""
+    import yaml
+
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise FlixlabError(f"--set can't read the value '{text}'.") from None

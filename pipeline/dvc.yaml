@@ -369,6 +369,52 @@ stages:
         - data/processed/${key}/data
         - own_models.py
         - requirements.lock
+        - src/flixlab/data
+        - src/flixlab/errors.py
+        - src/flixlab/evaluation
+        - src/flixlab/experiments/stronger
+        - src/flixlab/models/base.py
+        - src/flixlab/models/baselines.py
+        - src/flixlab/models/bayes_averages.py
+        - src/flixlab/models/bayes_chain.py
+        - src/flixlab/models/bayes_features.py
+        - src/flixlab/models/bayes_fold_in.py
+        - src/flixlab/models/bayes_kernel.py
+        - src/flixlab/models/bayes_layout.py
+        - src/flixlab/models/bayes_mf.py
+        - src/flixlab/models/bayes_normal.py
+        - src/flixlab/models/bayes_posterior.py
+        - src/flixlab/models/bayes_prior.py
+        - src/flixlab/models/bayes_ratings_kernel.py
+        - src/flixlab/models/bayes_sampler.py
+        - src/flixlab/models/bayes_scale.py
+        - src/flixlab/models/biases.py
+        - src/flixlab/models/blend.py
+        - src/flixlab/models/blend_neighbours.py
+        - src/flixlab/models/blend_panel.py
+        - src/flixlab/models/blend_stack.py
+        - src/flixlab/models/centring.py
+        - src/flixlab/models/ease.py
+        - src/flixlab/models/endorsements.py
+        - src/flixlab/models/factors.py
+        - src/flixlab/models/ials.py
+        - src/flixlab/models/knn.py
+        - src/flixlab/models/knn_kernel.py
+        - src/flixlab/models/knn_weights.py
+        - src/flixlab/models/lanes.py
+        - src/flixlab/models/memory.py
+        - src/flixlab/models/popularity.py
+        - src/flixlab/models/profiles.py
+        - src/flixlab/models/rank_blend.py
+        - src/flixlab/models/rank_evidence.py
+        - src/flixlab/models/rank_network.py
+        - src/flixlab/models/registry.py
+        - src/flixlab/models/top_n.py
+        - src/flixlab/progress.py
+        - src/flixlab/reporting/charts.py
+        - src/flixlab/reporting/style.py
+        - src/flixlab/reporting/tables.py
+        - src/flixlab/study
       params:
         - seed
         - studies.${key}
@@ -441,6 +487,7 @@ stages:
         - src/flixlab/evaluation
         - src/flixlab/experiments/personal
         - src/flixlab/models/base.py
+        - src/flixlab/models/bayes_averages.py
         - src/flixlab/models/bayes_chain.py
         - src/flixlab/models/bayes_features.py
         - src/flixlab/models/bayes_fold_in.py

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from flixlab.errors import CannotAnswer
+from flixlab.errors import CannotAnswer, FlixlabError
 from flixlab.evaluation import intervals, ranking
 from flixlab.evaluation.contest import Contest
 from flixlab.evaluation.entry import Entry
@@ -90,7 +90,10 @@ class Leaderboard:
         ]
 
     def entry(self, name: str) -> Entry:
-        return next(entry for entry in self.entries if entry.name == name)
+        for entry in self.entries:
+            if entry.name == name:
+                return entry
+        raise FlixlabError(f"There are no saved results of {name}. Make them with: flixlab run")
 
     def difference(self, metric: str, first: str, second: str) -> intervals.Estimate:
         """`first` less `second`, paired over users."""

@@ -1,0 +1,34 @@
+"""The command line. Each command imports what it needs when it runs, so that starting is quick."""
+
+import sys
+
+import typer
+
+from flixlab.cli import inspect, predict, recommend, records, similar, study
+from flixlab.errors import FlixlabError
+
+app = typer.Typer(
+    help="A reproducible study of Netflix-style recommenders.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    study.run,
+    study.init,
+    inspect.inspect,
+    predict.predict,
+    similar.similar,
+    recommend.recommend,
+    records.records,
+):
+    app.command()(command)
+app.command(hidden=True)(study.stage)
+
+
+def main() -> None:
+    try:
+        app(prog_name="flixlab")
+    except (FlixlabError, OSError) as error:
+        sys.exit(f"Error: {error}")

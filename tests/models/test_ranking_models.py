@@ -185,7 +185,7 @@ def test_a_taught_blend_finds_the_planted_shelves(taught):
 
 
 def test_a_taught_blend_lists_past_its_shortlist_and_survives_saving(taught, tmp_path):
-    split, blend = taught
+    _, blend = taught
     save_model(blend, tmp_path / "blend.npz")
     loaded = load_model(tmp_path / "blend.npz")
     for seen in (0, 3, 110, 120):

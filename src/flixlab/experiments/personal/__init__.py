@@ -1,0 +1,1 @@
+"""Recommendations for someone who is not in the training data."""

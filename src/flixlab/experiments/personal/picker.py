@@ -1,0 +1,34 @@
+"""A newcomer's order of all items: a few ratings say little, so it leans on popularity."""
+
+import numpy as np
+import pandas as pd
+
+from flixlab.models.base import Model
+from flixlab.models.popularity import Popularity
+
+# Both were chosen on validation newcomers of the MovieLens and Netflix studies.
+POPULARITY_WEIGHT = 3
+RANK_OFFSET = 50
+
+
+class Picker:
+    """Reciprocal rank fusion, n / (50 + rank by the model) + 3 / (50 + rank by popularity).
+
+    n is the number of ratings that the person gave. Ranks make it serve any model's scores.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.popular = _rank_scores(Popularity().fit(model.train_).totals_)
+
+    def orders(self, history: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """All item codes, best first: leaning on popularity, and by the model alone."""
+        own = _rank_scores(self.model.scores_for(history).to_numpy())
+        fused = history["rating"].count() * own + POPULARITY_WEIGHT * self.popular
+        return np.argsort(-fused, kind="stable"), np.argsort(-own)
+
+
+def _rank_scores(scores: np.ndarray) -> np.ndarray:
+    result = np.empty(len(scores))
+    result[np.argsort(-scores, kind="stable")] = 1 / (RANK_OFFSET + np.arange(len(scores)))
+    return result

@@ -116,7 +116,10 @@ class Cocluster(Model):
 
     def _memory_needed(self, ratings: Ratings) -> int:
         cells = ratings.n_users * self.column_clusters + ratings.n_items * self.row_clusters
-        return 16 * len(ratings) + 40 * cells + 64 * self.row_clusters * self.column_clusters
+        per_rating = 48 if self.start == "spectral" else 16
+        return (
+            per_rating * len(ratings) + 40 * cells + 64 * self.row_clusters * self.column_clusters
+        )
 
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
@@ -139,7 +139,8 @@ class Knn(Model):
         columns = self.train_.by_item if self.by_user else self.train_.by_user
         rows = self._space(self._compared(self._rows, self._centring))
         compared = self._compared(columns, self._centring, transposed=True)
-        votes = self._centring.deviations(columns, transposed=True)
+        same = (self.distance, self.normalise) == ("pearson", "bias")
+        votes = compared if same else self._centring.deviations(columns, transposed=True)
         return Index(rows, Space(*Lines.of(compared), rows.profiles), votes.data)
 
     def _compared(
@@ -232,12 +233,14 @@ class ItemKnn(Knn):
         """Users × items averages, from those users' deviations."""
         count, size = votes.shape
         rated, by_item = np.unique(votes.indices), votes.T.tocsr()
-        if len(rated) * size <= 2 * WEIGHTS_PER_BLOCK:
+        blocks: Iterable[Lines]
+        if count == 1 or len(rated) * size <= WEIGHTS_PER_BLOCK:
             # Weights are symmetric, so the rated items' rows hold all that is needed.
-            blocks = [kernel.nearest_first(np.ascontiguousarray(self._weights(rated).T))]
-            by_item = by_item[rated]
+            weights, by_item = self._weights(rated).T, by_item[rated]
+            parts = np.array_split(weights, weights.size // WEIGHTS_PER_BLOCK + 1)
+            blocks = (kernel.nearest_first(np.ascontiguousarray(part)) for part in parts)
         else:
-            blocks = self._kept_nearest or self._nearest(np.arange(size))  # type: ignore[assignment]
+            blocks = self._kept_nearest or self._nearest(np.arange(size))
         lines = Lines.of(by_item)
         averages = [kernel.vote_on_columns(block, lines, count, self._vote) for block in blocks]
         return self._answered(np.vstack(averages).T)

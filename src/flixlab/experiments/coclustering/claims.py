@@ -123,11 +123,9 @@ class Finals:
         effect = self._effect(start="spectral")
         helps = is_negative(effect, RMSE_MARGIN)
         measure = "RMSE from a spectral start less that from a random one, over the six schemes"
-        scores = self.population.scores.unstack("start")
         note = (
             "Spectral co-clustering stands in for Graclus, so the verdict is on the stand-in. On "
-            f"validation it is ahead in {(scores['spectral'] < scores['random']).sum()} of "
-            f"{len(scores)} pairs of cells."
+            f"validation it is ahead in {self.population.spectral_wins()}."
         )
         return D4.judged(OPPOSITE.get(helps, helps), effect, measure, self.data, note)
 

@@ -9,17 +9,17 @@ from flixlab.reporting import charts
 
 def grid_curves(population: Population) -> Figure:
     curves = population.curves()
-    best = curves.loc[curves["rmse"].idxmin()]
+    best = curves.loc[curves["gap"].idxmin()]
     return charts.lines(
         curves,
         "size",
-        "rmse",
+        "gap",
         "scheme",
-        title=f"For {population.name}, {best['scheme']} at {best['size']}×{best['size']} does "
-        f"best: {best['rmse']:.3f} against the biases' {population.biases_rmse:.3f}",
+        title=f"Of these, for {population.name}, {best['scheme']} at {best['size']}×{best['size']} does "
+        f"best: {best['gap']:+.3f} against the biases' RMSE of {population.biases_rmse:.3f}",
         xlabel="Clusters on each side (squared error, random start)",
-        ylabel="Validation RMSE (rating points)",
-        reference=("biases", population.biases_rmse),
+        ylabel="Validation RMSE less the biases' (rating points)",
+        reference=("biases", 0),
     )
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from flixlab.data.splits import TEST, VALIDATION, Split
 from flixlab.errors import CannotAnswer
-from flixlab.evaluation.intervals import rmse_interval
+from flixlab.evaluation.intervals import rmse_difference
 from flixlab.evaluation.metrics import rmse
 from flixlab.evaluation.parallel import run_jobs
 from flixlab.evaluation.scoring import Holdout
@@ -98,8 +98,12 @@ class Population:
         return pd.Series(errors, pd.MultiIndex.from_tuples(self.tried, names=Cell._fields))
 
     @cached_property
+    def _biases(self) -> np.ndarray:
+        return self.validation.predict("bias", {})
+
+    @property
     def biases_rmse(self) -> float:
-        return rmse(self.split.validation.values, self.validation.predict("bias", {}))
+        return rmse(self.split.validation.values, self._biases)
 
     @property
     def best(self) -> Cell:
@@ -109,14 +113,19 @@ class Population:
         """By the mean over divergences and starts, so that the choice favours none of them."""
         return int(self.scores.loc[scheme].groupby("size").mean().idxmin())
 
+    def spectral_wins(self) -> str:
+        """In how many pairs of cells the spectral start has the lower validation RMSE."""
+        scores = self.scores.unstack("start")
+        return f"{(scores['spectral'] < scores['random']).sum()} of {len(scores)} pairs of cells"
+
     def table(self) -> pd.DataFrame:
         return self.scores.unstack("size").rename(columns=lambda size: f"{size}×{size}")
 
     def curves(self) -> pd.DataFrame:
-        """Validation RMSE with intervals, under squared error from a random start."""
+        """Validation RMSE less the biases', under squared error from a random start."""
         return pd.DataFrame(
             {"scheme": f"scheme {cell.scheme}", "size": cell.size}
-            | rmse_interval(self.split.validation, predicted).columns("rmse")
+            | rmse_difference(self.split.validation, predicted, self._biases).columns("gap")
             for cell, predicted in self.tried.items()
             if (cell.divergence, cell.start) == ("euclidean", "random")
         )

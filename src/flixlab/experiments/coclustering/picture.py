@@ -35,7 +35,7 @@ def reordered_matrix(ratings: Ratings, size: int = 5, seed: int = 0) -> Figure:
     }
     tables = [binned_means(ratings, *order) for order in orders.values()]
     low, high = np.nanquantile(tables, [0.01, 0.99])
-    panels = figure.subplots(1, 2, sharey=True)
+    panels = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.08})
     for axes, name, table in zip(panels, orders, tables, strict=True):
         image = axes.imshow(
             table, "cividis", vmin=low, vmax=high, extent=(0, 100, 100, 0), interpolation="none"

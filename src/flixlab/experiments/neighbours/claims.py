@@ -34,7 +34,7 @@ def judge_weights(trial: DistanceTrial, data: str) -> ClaimRow:
     effect, gap = trial.effect_of("weighted"), trial.best_less_worst()
     parts = is_negative(effect, RMSE_MARGIN), is_negative(gap, RMSE_MARGIN)
     apart = ", ".join(
-        f"{d} {trial.effect_of('weighted', (d,)).value:+.4f}" for d in ARTICLE_DISTANCES
+        f"{d} {trial.effect_of('weighted', (d,)).value:+z.4f}" for d in ARTICLE_DISTANCES
     )
     return B2.judged(
         all_of(*parts),
@@ -43,7 +43,7 @@ def judge_weights(trial: DistanceTrial, data: str) -> ClaimRow:
         data,
         f"Weights help: {parts[0]} ({apart}). "
         f"The distance matters: {parts[1]}; the best on validation "
-        f"({trial.ranking[0]}) less the worst ({trial.ranking[-1]}) is {gap:+.4f}. "
+        f"({trial.ranking[0]}) less the worst ({trial.ranking[-1]}) is {gap:+z.4f}. "
         "The article gives no formula for the weights; 1 / (1 + d²) is ours.",
     )
 
@@ -55,7 +55,7 @@ def judge_genres(trial: GenreTrial, data: str) -> ClaimRow:
         gap,
         f"RMSE of the best variant on validation ({trial.chosen}) less the biases'",
         data,
-        f"As published: {trial.gaps[AS_PUBLISHED].value:+.4f}. Genres without clusters: "
-        f"{trial.gaps[CONTROL].value:+.4f}. Genres are known for {trial.coverage:.0%} of the "
+        f"As published: {trial.gaps[AS_PUBLISHED].value:+z.4f}. Genres without clusters: "
+        f"{trial.gaps[CONTROL].value:+z.4f}. Genres are known for {trial.coverage:.0%} of the "
         "ratings.",
     )

@@ -26,7 +26,7 @@ from flixlab.models.bayes_scale import Belief, Scale
 Factors = Annotated[int, Field(ge=0, le=255)]
 # The rank of the implicit features grows with the ratings, until they hold IMPLICIT_VALUES numbers.
 RATINGS_PER_RANK = 2000
-IMPLICIT_RANKS = (48, 384)
+IMPLICIT_RANKS = (128, 384)
 IMPLICIT_VALUES = 1 << 24
 
 
@@ -42,7 +42,7 @@ class BayesMf(Model):
     """
 
     factors: Factors = 31
-    sweeps: PositiveInt = 400
+    sweeps: PositiveInt = 300
     implicit: bool = True
     side: bool = True
     days: bool = True
@@ -109,8 +109,8 @@ class BayesMf(Model):
 
     def _implicit_rank(self, ratings: Ratings) -> int:
         affordable = IMPLICIT_VALUES // (ratings.n_users + ratings.n_items)
-        rank = np.clip(min(len(ratings) // RATINGS_PER_RANK, affordable), *IMPLICIT_RANKS)
-        return int(rank) if self.implicit else 0
+        wanted = int(np.clip(len(ratings) // RATINGS_PER_RANK, *IMPLICIT_RANKS))
+        return min(wanted, max(affordable, 16)) if self.implicit else 0
 
     def _intervals(
         self, predictions: np.ndarray, known: np.ndarray, belief: Belief, level: float

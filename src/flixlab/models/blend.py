@@ -26,6 +26,7 @@ ENOUGH_HELD_OUT = 100_000
 PARTS = 6
 # A fold's chains only have to teach the stack, so they are this many times shorter.
 FOLD_SHORTENING = 4
+LEAST_FOLD_SWEEPS = 50
 PAIRS_PER_BLOCK = 1 << 13
 
 
@@ -53,7 +54,7 @@ class Blend(Model):
         tuple[str, ...], BeforeValidator(_listed), AfterValidator(_rating_models)
     ] = ("item_knn",)
     factors: Factors = 31
-    sweeps: PositiveInt = 400
+    sweeps: PositiveInt = 300
     folds: Annotated[int, Field(ge=1, le=PARTS)] = PARTS
     side: bool = True
     days: bool = True
@@ -119,7 +120,7 @@ class Blend(Model):
             held &= (kept.user_counts > 0)[ratings.users] & (kept.item_counts > 0)[ratings.items]
             if not held.any() or np.ptp(kept.values) == 0:
                 continue
-            sweeps = -(-self.sweeps // FOLD_SHORTENING)
+            sweeps = min(max(self.sweeps // FOLD_SHORTENING, LEAST_FOLD_SWEEPS), self.sweeps)
             panel = self._panel(kept.compact(), side, sweeps, self.members)
             rows = np.flatnonzero(held)
             held_out = ratings.take(rows[np.argsort(ratings.users[rows], kind="stable")])

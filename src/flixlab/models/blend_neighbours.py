@@ -53,10 +53,8 @@ class Neighbours(NamedTuple):
         audience, taste, link = self.likeness.reshape(3, -1)
         audience2, taste4 = audience**2, (taste**2) ** 2
         taste8 = taste4**2
-        return np.column_stack(
-            [audience2**2, (audience2**2) ** 2, taste4, taste8**2, taste8 * audience2]
-            + [link, link**2, link * taste4]
-        )
+        cosines = [audience2**2, (audience2**2) ** 2, taste4, taste8**2, taste8 * audience2]
+        return np.column_stack([*cosines, link, link**2, link * taste4])
 
 
 def find_neighbours(

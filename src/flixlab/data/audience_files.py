@@ -83,6 +83,8 @@ def _engagement(table: Table, filename: str) -> pd.DataFrame:
     hours = table.numbers("hours", counts=True)
     # A sheet may close with notes.
     table.drop((hours.isna() | table.cells["title"].isna()).to_numpy(), "no title or hours")
+    if not len(table):
+        raise FlixlabError(f"{table.name} has no row with a title and its hours.")
     hours = hours[table.cells.index]
     with naming(table.name):
         refuse(table.cells["hours"], hours < 0, "{} hours is below zero.")

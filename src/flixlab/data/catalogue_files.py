@@ -1,6 +1,7 @@
 """Reading what is known about films and users from files."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -11,7 +12,7 @@ from flixlab.data import column_names, ids
 from flixlab.data.catalogue import Catalogue
 from flixlab.data.cells import MISSING, refuse
 from flixlab.data.folders import AnyPath, choose_files
-from flixlab.data.layouts import Layout, Rows
+from flixlab.data.layouts import Layout, Rows, name_key
 from flixlab.data.tables import Table, naming, read_table
 from flixlab.data.title_search import split_year
 from flixlab.errors import FlixlabError
@@ -36,6 +37,7 @@ CATALOGUE_FILES = (
     *("movie_titles.csv", "movie_titles.txt", "u.item", "movies.dat", "movies.csv", "movie.csv"),
     *("netflix_titles.csv", "titles.csv"),
 )
+GENDERS = {"f": "F", "female": "F", "m": "M", "male": "M"}
 NO_GENRE = MISSING | {"(no genres listed)", "unknown"}
 YEAR = r"\b(1[89]\d\d|2[01]\d\d)\b"
 
@@ -114,7 +116,7 @@ def read_catalogue(path: AnyPath) -> Catalogue:
     if "release_date" in table:
         released = table.text("release_date").str.extract(YEAR)[0].astype(float)
         frame["year"] = frame["year"].fillna(released)
-    frame["genres"] = _genres(table)
+    frame["genres"] = _one_spelling(_genres(table))
     if "item" not in table:
         frame["item"] = _tell_remakes_apart(frame)
     return Catalogue.from_frame(frame.assign(**_details(table)))
@@ -139,6 +141,8 @@ def read_users(path: AnyPath) -> pd.DataFrame:
             users[role] = table.text(role).mask(
                 table.text(role).str.lower().isin(MISSING - {"none"})
             )
+    if "gender" in users:
+        users["gender"] = users["gender"].str.lower().map(GENDERS).fillna(users["gender"])
     if users.columns.empty:
         raise FlixlabError(f"{table.name} has no column of age, gender or occupation.")
     codes, names = ids.encode(table.ids("user"))
@@ -182,8 +186,18 @@ def _genres(table: Table) -> list[list[str]]:
     ]
 
 
+def _one_spelling(genres: list[list[str]]) -> list[list[str]]:
+    """`Sci-Fi`, `sci-fi` and `SciFi` are one genre, under its commonest spelling."""
+    spellings: dict[str, str] = {}
+    usual = {
+        name: spellings.setdefault(name_key(name) or name, name)
+        for name, _ in Counter(name.strip() for names in genres for name in names).most_common()
+    }
+    return [[usual[name.strip()] for name in names] for names in genres]
+
+
 def _tell_remakes_apart(frame: pd.DataFrame) -> pd.Series:
-    names = frame["item"].astype(object)
+    names = frame["item"].astype(str).where(frame["item"].notna())
     remade = (frame.groupby(names)["year"].transform("nunique") > 1) & frame["year"].notna()
     return names.mask(remade, names + frame["year"].map(" ({:.0f})".format))
 

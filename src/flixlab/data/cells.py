@@ -11,9 +11,7 @@ import pyarrow.compute as pc
 
 from flixlab.errors import FlixlabError
 
-MISSING = frozenset(
-    ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "–", "—", "?", "*", "."]
-)  # fmt: skip
+MISSING = frozenset(["", *"-–—?*.", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"])
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. '’])\d{3}(\1\d{3})*(?=([.,]0+)?$)")
 OUT_OF = re.compile(r"(.+?) ?(?:/|out of) ?(\d+)")
@@ -57,8 +55,10 @@ def convert_distinct(
 
 
 def cast(column: pd.Series, kind: pa.DataType) -> np.ndarray | None:
-    """The column through Arrow's strict and fast parser, or None if any value is not in its form."""
+    """The column through Arrow's strict, fast parser, or None if a value is not in its form."""
     try:
+        # Arrow goes through the whole column even after a failure, and that is slow.
+        pc.cast(pa.array(column.head(100)), kind)
         return pc.cast(pa.array(column), kind).to_numpy(zero_copy_only=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
@@ -75,11 +75,21 @@ def to_numbers(column: pd.Series, what: str, *, counts: bool = False) -> pd.Seri
 
 
 def to_ids(column: pd.Series, what: str) -> pd.Series:
-    """Ids as a categorical, without the marks that pandas and spreadsheets leave on numbers."""
+    """Integers or a categorical, without the marks that pandas and spreadsheets put on numbers."""
+    if _are_plain_integers(column) and (numbers := cast(column, pa.int64())) is not None:
+        return pd.Series(numbers, index=column.index, copy=False)
     codes, names = convert_distinct(column, lambda distinct: _typed_ids(distinct, what))
     merged, vocabulary = pd.factorize(names)
     codes = np.append(merged, -1).astype(np.int32)[codes]
     return pd.Series(pd.Categorical.from_codes(codes, vocabulary), index=column.index)
+
+
+def _are_plain_integers(column: pd.Series) -> bool:
+    cells = pa.array(column)
+    if cells.null_count or not pa.types.is_string(cells.type):
+        return not cells.null_count and pa.types.is_integer(cells.type)
+    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+    return pc.all(pc.ascii_is_decimal(cells)).as_py() and not pc.any(padded).as_py()
 
 
 def _typed_numbers(cells: pd.Series, what: str, counts: bool) -> pd.Series:

@@ -69,8 +69,10 @@ def _from_numbers(cells: pd.Series, numbers: np.ndarray) -> np.ndarray:
 
 def _from_text(cells: pd.Series, order: str | None) -> pd.Series:
     text = cells.astype(str).str.normalize("NFKC").str.strip()
-    text = text[~text.str.lower().isin([*MISSING, "0000-00-00", "0000-00-00 00:00:00"])]
+    text = text[~text.str.lower().isin([*MISSING, "nat", "0000-00-00", "0000-00-00 00:00:00"])]
     times = np.full(len(cells), np.datetime64("NaT", "s"))
+    grouped = text.str.fullmatch(r"\d{1,3}([,. ]\d{3}){2,}")
+    text = text.mask(grouped, text[grouped].str.replace(r"\D", "", regex=True))
     counted = text.str.fullmatch(r"-?[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?")
     numbers = text[counted].str.replace(",", ".").to_numpy(float)
     times[text.index[counted]] = _from_numbers(text[counted], numbers)

@@ -132,7 +132,7 @@ def _pairs(table: Table, date_order: str | None, written: bool) -> pd.DataFrame:
             raise table.error(pairs.index[np.argmax(codes < 0)], f"there is no {role}.")
         pairs[role] = names[codes]
         if written:
-            pairs[f"written_{role}"] = table.text(role)
+            pairs[f"written_{role}"] = table.cells[role].astype(str)
     if "timestamp" in table:
         pairs["timestamp"] = table.dates("timestamp", date_order)
     return pairs

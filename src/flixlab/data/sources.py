@@ -35,8 +35,14 @@ class DataSet:
 
 DEFAULT = "movielens"
 GITHUB = "https://raw.githubusercontent.com"
-PRIZE = f"{GITHUB}/chetanmedipally/Netflix-Movie-Recommendation/fde6ed9a544c2d9892543bba0b9852e3783fd5ab"
-NETFLIXDB = f"{GITHUB}/lerocha/netflixdb/937be7f88bd612f83c0efb2cf7518425eac72c4f/src/main/resources/reports"
+PRIZE = (
+    f"{GITHUB}/chetanmedipally/Netflix-Movie-Recommendation/"
+    "fde6ed9a544c2d9892543bba0b9852e3783fd5ab"
+)
+NETFLIXDB = (
+    f"{GITHUB}/lerocha/netflixdb/937be7f88bd612f83c0efb2cf7518425eac72c4f/"
+    "src/main/resources/reports"
+)
 DASHBOARD = (
     f"{GITHUB}/jesse990/Netflix-Content-Strategy-Dashboard/037608f10aac35460c95e2a240ab20e19de36d12"
 )

@@ -64,7 +64,7 @@ class Table:
 
     def text(self, role: str) -> pd.Series:
         column = self.cells[role]
-        return column.astype(str).where(column.notna())
+        return column.astype(str).str.normalize("NFC").where(column.notna())
 
     def ids(self, role: str) -> pd.Series:
         with naming(self.name):
@@ -127,8 +127,9 @@ def assemble(name: str, batches: Iterable[delimited.Batch], found: Columns) -> T
     with naming(name):
         for numbers, batch in batches:
             _check_rows(name, rows := rows + len(numbers))
-            part = pa.table({role: _tidy(batch[at]) for role, at in found.positions.items()})
-            is_data = _is_data(_tidy(batch[0]), part)
+            tidy = {at: _tidy(batch[at]) for at in {0, *found.positions.values()}}
+            part = pa.table({role: tidy[at] for role, at in found.positions.items()})
+            is_data = _is_data(tidy[0], part)
             lines.append(numbers[is_data])
             parts.append(part if is_data.all() else part.filter(is_data))
     if not sum(map(len, parts)):

@@ -1,6 +1,7 @@
 """The sheets of an Excel or OpenDocument workbook, as rows of text."""
 
 import datetime
+import re
 import zipfile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -11,6 +12,9 @@ from flixlab.errors import FlixlabError
 
 # A full sheet of a million ratings unpacks to about 0.2 GB.
 MAX_WORKBOOK_BYTES = 10**9
+# A sheet is loaded as a full grid, so one stray cell in a far corner would fill the memory.
+MAX_CELLS = 100_000_000
+EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
 def read_sheets(file: File) -> dict[str, Rows]:
@@ -18,7 +22,7 @@ def read_sheets(file: File) -> dict[str, Rows]:
     with file.seekable() as stream:
         if zipfile.is_zipfile(stream):
             with zipfile.ZipFile(stream) as parts:
-                file.check_size(sum(p.file_size for p in parts.infolist()), MAX_WORKBOOK_BYTES)
+                _check_size(file, parts)
         stream.seek(0)
         try:
             book = CalamineWorkbook.from_filelike(stream)
@@ -32,8 +36,23 @@ def read_sheets(file: File) -> dict[str, Rows]:
             raise FlixlabError(f"{file.name} can't be read as a workbook: {error}.") from None
 
 
+def _check_size(file: File, parts: zipfile.ZipFile) -> None:
+    file.check_size(sum(part.file_size for part in parts.infolist()), MAX_WORKBOOK_BYTES)
+    for name in parts.namelist():
+        with parts.open(name) as part:
+            extent = EXTENT.search(part.read(4096))
+        if extent:
+            letters = enumerate(reversed(extent[1]))
+            width = sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
+            if width * int(extent[2]) > MAX_CELLS:
+                raise FlixlabError(
+                    f"{file.name} has a sheet that reaches {(extent[1] + extent[2]).decode()}, "
+                    f"past the limit of {MAX_CELLS:,} cells. Clear the unused rows and columns."
+                )
+
+
 def _rows(book: CalamineWorkbook, name: str) -> Rows:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     above: Rows = [[] for _ in range(sheet.start[0] if sheet.start else 0)]
     return above + [[_as_text(cell) for cell in row] for row in sheet.to_python()]
 

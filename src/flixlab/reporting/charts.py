@@ -7,7 +7,6 @@ import textwrap
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
@@ -99,6 +98,8 @@ def heatmap(
     table: pd.DataFrame, *, title: str, xlabel: str, ylabel: str, unit: str, digits: int = 3
 ) -> Figure:
     """A small table of numbers as shaded, labelled cells."""
+    import seaborn as sns  # It takes a second to load, which most notebooks can save.
+
     figure, axes = new_figure(title, xlabel, ylabel, 1.8 + 0.32 * len(table))
     labels = axes.get_xlabel(), axes.get_ylabel()
     sns.heatmap(

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 
 import matplotlib as mpl
-import seaborn as sns
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -41,11 +41,12 @@ MODEL_COLOURS = {
     "rank_blend": "#882255",
 }
 
-sns.set_theme(
-    style="whitegrid",
-    palette=PALETTE,
-    font="DejaVu Sans",
-    rc={
+matplotlib.style.use("seaborn-v0_8-whitegrid")
+mpl.rcParams.update(
+    {
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "xtick.major.pad": 6,
+        "ytick.major.pad": 6,
         "font.size": 10,
         "font.family": ["DejaVu Sans", "sans-serif"],
         "axes.labelsize": 10,

@@ -41,7 +41,7 @@ class Study(Section):
     engagement: str | None = None
     probe: str | None = None
     columns: dict[Literal["user", "item", "rating", "timestamp"], str] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     scale: tuple[float, float] | None = None
     sample_users: PositiveInt | None = None
     trials: NonNegativeInt = 8

@@ -1,5 +1,6 @@
 """What each stage of the pipeline does. Each imports its own needs, to start quickly."""
 
+import sys
 from pathlib import Path
 
 from flixlab.errors import FlixlabError
@@ -12,10 +13,12 @@ def run_stage(stage: str, study: str | None) -> None:
     root = find_root()
     settings = load_settings(root)
     paths = StudyPaths(root, settings.study_name(study))
+    # nbformat's validator would spend over a second on this optional grammar, and never use it.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     if stage == "settings":
         check_models(root, settings)
         paths.processed.parent.mkdir(parents=True, exist_ok=True)
-        (paths.processed.parent / "settings.checked").touch()
+        (paths.processed.parent / "settings.checked").write_bytes(b"ok")
     elif stage == "data":
         from flixlab.study.inputs import Inputs
 

@@ -117,6 +117,10 @@ def read_catalogue(path: AnyPath) -> Catalogue:
         released = table.text("release_date").str.extract(YEAR)[0].astype(float)
         frame["year"] = frame["year"].fillna(released)
     frame["genres"] = _one_spelling(_genres(table))
+    if "title" not in frame and frame["year"].isna().all() and not frame["genres"].any():
+        raise FlixlabError(f"{table.name} has no titles, years or genres.")
+    if not table.header and table.text(named).str.fullmatch(r"\d+").all():
+        raise FlixlabError(f"{table.name} has no header, and holds numbers, not titles.")
     if "item" not in table:
         frame["item"] = _tell_remakes_apart(frame)
     return Catalogue.from_frame(frame.assign(**_details(table)))

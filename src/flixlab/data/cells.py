@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ UNIT = re.compile(r"(?<=\d) ?(stars?|★|\*|%|points?)$")
 class CellError(FlixlabError):
     """A value that can't be read, and the label of its row."""
 
-    def __init__(self, row: object, cause: str) -> None:
+    def __init__(self, row: Any, cause: str) -> None:
         super().__init__(row, cause)
         self.row, self.cause = row, cause
 

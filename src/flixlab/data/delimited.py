@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 
 import numpy as np
@@ -29,10 +28,12 @@ def head_rows(text: str, separator: str) -> Rows:
     lines = text[: 1 << 18].split("\n")[:-1][:HEAD_ROWS] or [text[: 1 << 18]]
     text, separator = _simplify("\n".join(lines), separator)
     rows: Rows = [[] for _ in lines]
-    # A quote that is still open where the head ends is judged when the whole text is read.
-    with suppress(CellError):
+    try:
         for line, cells in _records(iter(text.split("\n")), separator, 0):
             rows[line] = [cell.strip() for cell in cells]
+    except CellError as error:
+        # A quote that is still open where the head ends is judged when the whole text is read.
+        rows[error.row] = text.split("\n")[error.row].split(separator)
     return rows
 
 
@@ -45,9 +46,11 @@ def find_separator(text: str, layout: Layout, chosen: Chosen) -> str:
     def fit(separator: str) -> tuple[int, int]:
         rows = head_rows(text, separator)
         at, named = best_header(rows, layout, chosen)
-        width = len(rows[at]) if named else max(usual_width(rows), 2)
-        even = sum(len(row) == width and not OTHER_SEPARATOR.search(row[0]) for row in rows)
-        return len(named), even if named or usual_width(rows) > 1 else 0
+        if named and (separator != " " or len(named) >= len(layout.required)):
+            return len(named), sum(len(row) == len(rows[at]) for row in rows)
+        width = usual_width(rows)
+        even = (len(row) == width > 1 and not OTHER_SEPARATOR.search(row[0]) for row in rows)
+        return 0, sum(even)
 
     # Spaces part ids and numbers, never the titles of a list or a catalogue.
     possible = SEPARATORS if len(layout.required) > 1 else SEPARATORS[:-1]

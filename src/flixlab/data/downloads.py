@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from flixlab.data.sources import DATA_SETS, Remote
 from flixlab.errors import FlixlabError
@@ -30,7 +31,8 @@ def fetch(name: str, filename: str, folder: Path) -> Path:
             _extract(_fetch_archive(name, data_set.archive, folder), path)
         else:
             _download(name, remote, path)
-    _check(path, remote.checksum, _advice(name, data_set.archive or remote, path))
+    checksum = remote.checksum or _checksum_in(path.with_name(f"{name}.zip"), name, filename)
+    _check(path, checksum, _advice(name, data_set.archive or remote, path))
     return path
 
 
@@ -49,6 +51,20 @@ def _fetch_archive(name: str, archive: Remote, folder: Path) -> Path:
         _download(name, archive, path)
     _check(path, archive.checksum, _advice(name, archive, path))
     return path
+
+
+def _checksum_in(archive: Path, name: str, filename: str) -> str | None:
+    """Where only the archive has a published checksum, it vouches for the files beside it."""
+    remote = DATA_SETS[name].archive
+    if remote is None or not archive.is_file():
+        return None
+    _check(archive, remote.checksum, _advice(name, remote, archive))
+    with zipfile.ZipFile(archive) as files, _open_member(files, filename) as member:
+        return hashlib.file_digest(member, "sha256").hexdigest()
+
+
+def _open_member(files: zipfile.ZipFile, filename: str) -> Any:
+    return files.open(next(at for at in files.namelist() if PurePosixPath(at).name == filename))
 
 
 def _check(path: Path, checksum: str | None, advice: str) -> None:
@@ -93,9 +109,8 @@ def _download(name: str, remote: Remote, target: Path) -> None:
 def _extract(archive: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(archive) as files, tempfile.TemporaryDirectory(dir=target.parent) as work:
-        members = {PurePosixPath(member).name: member for member in files.namelist()}
         unfinished = Path(work) / target.name
-        with files.open(members[target.name]) as source, unfinished.open("wb") as copy:
+        with _open_member(files, target.name) as source, unfinished.open("wb") as copy:
             shutil.copyfileobj(source, copy)
         unfinished.replace(target)
 

@@ -85,8 +85,9 @@ def best_header(rows: Rows, layout: Layout, chosen: Chosen) -> tuple[int, dict[s
             places = (keys.index(key) for key in usual if key in keys)
             if (place := next((at for at in places if at not in found.values()), None)) is not None:
                 found[role] = place
-        # One usual name among numbers is more likely a film called "Film".
-        is_header = len(found) > 1 or not any(map(is_number, row))
+        # One usual name is not enough on a line by itself, or among numbers: a film called "Film".
+        alone = sum(map(bool, row)) == 1 and len(layout.required) > 1
+        is_header = len(found) > 1 or not (alone or any(map(is_number, row)))
         if is_header and len(found) > len(best[1]) and found.keys() & {*layout.keys, *given}:
             best = number, found
     return best
@@ -105,6 +106,7 @@ def find_columns(rows: Rows, layout: Layout, chosen: Chosen, name: str) -> Colum
     if len(named) == 1 and _first_data(rows, at) < at:
         named = {}
     start, is_header = (at, True) if named else _first_row(rows, layout)
+    first = start
     if is_header:
         header = rows[start]
         width, usual = len(header), named
@@ -123,11 +125,11 @@ def find_columns(rows: Rows, layout: Layout, chosen: Chosen, name: str) -> Colum
     }
     missing = [role for role in wanted if role not in positions]
     if missing or not positions.keys() & layout.keys:
-        cells = ", ".join(quoted(cell) for cell in rows[at if named else start][:12])
+        cells = ", ".join(quoted(cell) for cell in rows[first][:12])
         lacks = " or ".join(missing or layout.keys)
         advice = f" {HOW_TO_NAME}" if {"user", "item"} <= layout.names.keys() else ""
         raise FlixlabError(
-            f"{name}, line {(at if named else start) + 1}: it is unclear which column holds the "
+            f"{name}, line {first + 1}: it is unclear which column holds the "
             f"{lacks}. The line has {cells}.{advice}"
         )
     if len(set(positions.values())) < len(positions):
@@ -175,7 +177,8 @@ def _first_row(rows: Rows, layout: Layout) -> tuple[int, bool]:
     number, row = body[0]
     # pandas heads unnamed columns 0, 1, 2, after a blank if it writes its index too.
     counts_up = [cell for cell in row if cell] == [str(at) for at in range(sum(map(bool, row)))]
-    if counts_up and len(row) > 2 and (not row[0] or len(row) > 3):
+    zero_again = any(later[0] == "0" for _, later in body[1:])
+    if counts_up and len(row) > 2 and len(body) > 1 and (len(row) > 3 or not zero_again):
         return number, True
     return number, False
 

@@ -79,6 +79,8 @@ def read_ratings_file(
 ) -> RatingsFile:
     """`read_ratings`, with an account of where the ratings were found."""
     check_date_order(date_order)
+    if scale is not None and not -np.inf < scale[0] <= scale[1] < np.inf:
+        raise FlixlabError(f"The scale is two numbers, the lowest rating first, not {scale}.")
     with choose_files(path, USUAL_FILES, "ratings") as files:
         name = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
         if is_prize_text(files[0]):
@@ -168,7 +170,8 @@ def _check_order(table: Table, values: pd.Series) -> None:
     if "timestamp" in table:
         fourth = table.cells["timestamp"].head(1000).dropna().astype(str)
         small = fourth.str.fullmatch(r"-?(10|\d)([.,]\d+)?")
-        if small.all():
+        # Row numbers in the first column would push the ratings into the fourth.
+        if small.all() and (values.max() > 10 or table.cells["user"].is_unique):
             cause = f"there is no header, and {{}} in column 4 is not a time. {HOW_TO_NAME}"
             refuse(fourth, small, cause)
 

@@ -23,6 +23,7 @@ from flixlab.data.layouts import (
     Layout,
     best_header,
     find_columns,
+    is_number,
     name_key,
 )
 from flixlab.data.workbooks import read_sheets
@@ -236,13 +237,17 @@ def _is_data(first: pa.ChunkedArray, part: pa.Table) -> np.ndarray:
         is_data = np.any([column.is_valid().to_numpy() for column in part.columns], axis=0)
     first = part[0] if first.null_count == len(first) else first
     if pa.types.is_string(first.type) and not pc.all(pc.ascii_is_decimal(first)).as_py():
-        is_data &= ~pc.match_substring_regex(first, DECORATION).fill_null(False).to_numpy()
+        marked = pc.match_substring_regex(first, DECORATION).fill_null(False).to_numpy()
+        rows = np.flatnonzero(marked)
+        for row, cells in zip(rows, part.take(rows).to_pylist(), strict=True):
+            # A title may begin as a comment does, but then a number stands beside it.
+            is_data[row] = any(is_number(str(cell)) for cell in cells.values())
     return is_data
 
 
 def _is_totals(last: pd.Series, before: pd.Series) -> bool:
     """A label such as `Total` where numbers stood, or beside empty cells. A film is neither."""
     return any(
-        name_key(str(cell)) in TOTALS and (str(above)[:1].isdigit() or last.isna().sum() > 1)
+        name_key(str(cell)) in TOTALS and (is_number(str(above)) or last.isna().sum() > 1)
         for cell, above in zip(last, before, strict=True)
     )

@@ -50,8 +50,16 @@ class TitleIndex:
         for row, title in enumerate(self._titles):
             self._exact[title].append(row)
             self._loose[_key(title, ENGLISH_ARTICLE)].append(row)
-            for key in _other_keys(title):
+            for key in _other_keys(title, ENGLISH_ARTICLE):
                 self._other[key].append(row)
+
+    @cached_property
+    def _loosest(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = defaultdict(list)
+        for row, title in enumerate(self._titles):
+            for key in _other_keys(title, ANY_ARTICLE):
+                rows[key].append(row)
+        return rows
 
     def candidates(
         self, text: str, year: float | None = None, *, partial: bool = False, year_slack: int = 1
@@ -59,7 +67,7 @@ class TitleIndex:
         """The ids that fit best: none, one, or a tie. The year may also end the text."""
         title, typed_year = split_year(text)
         year = typed_year if year is None or pd.isna(year) else year
-        whole = list(self._whole_matches(_tidy(title)))
+        whole = list(self._whole_matches(_tidy(title), dated=not np.isnan(year)))
         if title != text.strip():
             whole.insert(0, self._exact.get(_tidy(text), []))
         rows = self._best(whole, year, year_slack)
@@ -67,11 +75,14 @@ class TitleIndex:
             rows = self._best([self._holding(title)], year, year_slack)
         return [self._items[row] for row in rows]
 
-    def _whole_matches(self, title: str) -> Iterator[list[int]]:
+    def _whole_matches(self, title: str, *, dated: bool) -> Iterator[list[int]]:
         yield self._exact.get(title, [])
         yield self._loose.get(_key(title, ENGLISH_ARTICLE), [])
-        yield self._other.get(_key(title, ANY_ARTICLE), [])
-        yield sorted({row for key in _other_keys(title) for row in self._other.get(key, [])})
+        yield self._other.get(_key(title, ENGLISH_ARTICLE), [])
+        # Without a year to confirm them, these would take "Hard" for "Die Hard".
+        if dated:
+            keys = _other_keys(title, ANY_ARTICLE)
+            yield sorted({row for key in keys for row in self._loosest.get(key, [])})
 
     def _best(self, tiers: list[list[int]], year: float, slack: int) -> list[int]:
         """The first tier with a film of that year, else of a year near it, else of no year."""
@@ -158,9 +169,9 @@ def _key(title: str, article: re.Pattern[str]) -> str:
     return _words(article.sub("", title)).replace(" ", "") or title
 
 
-def _other_keys(title: str) -> set[str]:
+def _other_keys(title: str, article: re.Pattern[str]) -> set[str]:
     names = title.split(" // ")
     while names[0].endswith(")") and (found := LAST_BRACKET.fullmatch(names[0])):
         names[0] = found[1]
         names.append(_tidy(found[2]))
-    return {_key(name, ANY_ARTICLE) for name in names}
+    return {_key(name, article) for name in names}

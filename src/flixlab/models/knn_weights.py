@@ -36,8 +36,7 @@ class Space(NamedTuple):
     profiles: np.ndarray
 
 
-@intrinsic
-def _add_four(_: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
+def _type_add_four(_: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
     """sums[row] += left × right for two 4-tuples, as one vector operation. Numba makes it four."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -55,8 +54,11 @@ def _add_four(_: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
     return types.void(types.float32[:, ::1], types.uint64, four, four), build
 
 
+_add_four: Any = intrinsic(_type_add_four)
+
+
 @njit(cache=True)
-def _tally(rows: Space, row: int, columns: Space, rule: Rule, sums: np.ndarray) -> None:
+def _tally(rows: Space, row: np.int64, columns: Space, rule: Rule, sums: np.ndarray) -> None:
     """Sum over the columns shared with each other row: 1, ab, a², b², or 1 and |a − b|^power."""
     members, values, one, power = columns.members, columns.values, np.float32(1), rule.power
     for position in range(rows.starts[row], rows.starts[row + 1]):
@@ -106,7 +108,7 @@ def _settle(sums: np.ndarray, rule: Rule, weights: np.ndarray) -> None:
 @njit(cache=True, error_model="numpy")
 def weigh(
     asked: Space,
-    row: int,
+    row: np.int64,
     known: Space,
     rule: Rule,
     sums: np.ndarray,

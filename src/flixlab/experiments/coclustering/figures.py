@@ -15,8 +15,8 @@ def grid_curves(population: Population) -> Figure:
         "size",
         "gap",
         "scheme",
-        title=f"Of these, for {population.name}, {best['scheme']} at {best['size']}×{best['size']} does "
-        f"best: {best['gap']:+.3f} against the biases' RMSE of {population.biases_rmse:.3f}",
+        title=f"Of these, for {population.name}, {best['scheme']} at {best['size']}×{best['size']} "
+        f"does best: {best['gap']:+.3f} against the biases' RMSE of {population.biases_rmse:.3f}",
         xlabel="Clusters on each side (squared error, random start)",
         ylabel="Validation RMSE less the biases' (rating points)",
         reference=("biases", 0),

@@ -79,7 +79,7 @@ def _run_cell(
     if not len(visits):
         return
     width, last = user_factors.shape[1], len(visits) - 1
-    keep = spread(np.float32(1) - rate * regularization)
+    keep = spread(np.float32(1) - rate * regularization)  # type: ignore[call-arg, var-annotated]
     bias_keep = np.float32(1) - bias_rate * regularization
     next_user, next_item = np.uint32(visits[0].user), np.uint32(visits[0].item)
     sums = spread(0)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
-from scipy.sparse.linalg import svds
+from scipy.sparse.linalg import aslinearoperator, eigsh
 
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import Side
@@ -56,7 +56,7 @@ class Svd(FactorModel):
 
     def _memory_needed(self, ratings: Ratings) -> int:
         rank = min(self.factors, ratings.n_users, ratings.n_items)
-        return 20 * len(ratings) + 32 * (ratings.n_users + ratings.n_items) * rank
+        return 24 * len(ratings) + 32 * (ratings.n_users + ratings.n_items) * rank
 
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:
@@ -68,8 +68,11 @@ def _right_vectors(matrix: sparse.csr_array, rank: int, seed: int) -> np.ndarray
     largest = max(matrix.data.max(), -matrix.data.min())
     if not largest:
         return np.zeros((matrix.shape[1], 1), np.float32)
-    if rank >= min(matrix.shape):  # ARPACK can't find them all, and the matrix is thin.
+    if rank >= min(matrix.shape):  # Every direction is wanted, and the matrix is thin.
         return np.linalg.svd(matrix.toarray(), full_matrices=False).Vh.T
     # ARPACK's test of convergence is absolute for small values.
-    _, strengths, rows = svds(matrix / largest, rank, rng=seed, return_singular_vectors="vh")
-    return rows[np.argsort(-strengths, kind="stable")].T
+    scaled = matrix * (1 / largest)
+    # SciPy's svds does the same, but leaves ARPACK's restarts unseeded.
+    gram = aslinearoperator(scaled.T) @ aslinearoperator(scaled)
+    strengths, vectors = eigsh(gram, rank, rng=seed)
+    return vectors[:, np.argsort(-strengths, kind="stable")]

@@ -29,9 +29,9 @@ class Sweep:
         study = self.replication
         found = [
             {
+                "sgd_mf": study.predict(cut.split, "sgd_mf", {}),
                 RECIPE: study.predict(cut.split, "sgd_mf", recipe(study.factors)),
                 "bias": study.predict(cut.split, "bias", {}, runs=1),
-                "sgd_mf": study.predict(cut.split, "sgd_mf", {}),
             }
             for cut in study.cuts
         ]
@@ -97,7 +97,7 @@ class Sweep:
             "rmse",
             "model",
             title=f"The strongest activity filter {moves} sgd_mf's RMSE ({self.effect.value:+.3f})",
-            xlabel="Filter: the least rating count kept, as a quantile of users and of items",
+            xlabel="Least rating count kept (quantile of users and of items)",
             ylabel="Held-out RMSE (rating points)",
         )
 

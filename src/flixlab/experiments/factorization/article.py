@@ -17,6 +17,8 @@ MIN_USER_RATINGS, MIN_ITEM_RATINGS = 2000, 1000
 USERS, ITEMS = 424, 3931
 HELD_OUT = 0.2
 SEEDS = 5
+# An interval from resampling fewer users than this says little.
+LEAST_SCORED_USERS = 10
 
 
 def recipe(factors: int) -> Settings:
@@ -73,12 +75,15 @@ class Replication:
 
     @cached_property
     def cuts(self) -> list[Cut]:
-        """From no filter to the strongest that leaves something to fit and to score."""
+        """From no filter to the strongest that leaves enough to fit and to score."""
         cuts: dict[tuple[int, int], Cut] = {}
         for quantile in sorted({0.0, *self.quantiles}):
             cut = self._cut(quantile)
-            if len(cut.split.train) and len(cut.split.test):
+            scored_users = np.count_nonzero(cut.split.test.user_counts)
+            if len(cut.split.train) and scored_users >= LEAST_SCORED_USERS:
                 cuts.setdefault((cut.min_user_ratings, cut.min_item_ratings), cut)
+        if not cuts:
+            raise CannotAnswer(f"Fewer than {LEAST_SCORED_USERS} users have a rating to hold out.")
         return list(cuts.values())
 
     @property

@@ -39,15 +39,16 @@ def ladder(holdout: Holdout, factors: int, tuned: Settings, seed: int) -> pd.Dat
     settings: dict[str, object] = {**recipe(FACTORS_IN_TEXT), "seed": seed}
     rungs = {f"The recipe, {FACTORS_IN_TEXT} factors": settings}
     defaults = SgdMf(seed=seed)
-    for name, change in {
+    refinements: dict[str, Settings] = {
         f"With {factors} factors": {"factors": factors},
         "+ mean and offsets": {"biased": True},
         "+ a small normal start": {"start": "normal"},
         f"+ {defaults.epochs} epochs": {"epochs": defaults.epochs},
         f"The defaults, {defaults.factors} factors": defaults.settings,
-        "Tuned": dict(tuned),
-    }.items():
-        rungs[name] = settings = settings | change
+        "Tuned": tuned,
+    }
+    for name, change in refinements.items():
+        rungs[name] = settings = {**settings, **change}
     predicted = holdout.predict_each("sgd_mf", rungs.values())
     table = pd.DataFrame(
         {"step": name} | intervals.rmse_interval(holdout.held_out, row).columns("rmse")
@@ -63,7 +64,7 @@ def ladder(holdout: Holdout, factors: int, tuned: Settings, seed: int) -> pd.Dat
 
 def ladder_figure(table: pd.DataFrame) -> Figure:
     first, last = table["rmse"].iloc[[0, -1]]
-    title = f"From the recipe to the tuned model, the RMSE goes from {first:.3f} to {last:.3f}"
+    title = f"The recipe scores {first:.3f}, and the tuned model {last:.3f}"
     return charts.dots(table, "step", "rmse", title=title, xlabel="Validation RMSE (rating points)")
 
 

@@ -28,9 +28,9 @@ def principal_axes(model: FactorModel, items: np.ndarray) -> tuple[pd.DataFrame,
     users = model.user_factors_.astype(float)
     traits = model.item_factors_[items].astype(float)
     # The triangle has the same Gram matrix as the users, so no users × items array is needed.
-    triangle = np.linalg.qr(users - users.mean(axis=0), mode="r")
+    triangle = np.asarray(np.linalg.qr(users - users.mean(axis=0), mode="r"))
     places, strengths, _ = np.linalg.svd((traits - traits.mean(axis=0)) @ triangle.T, False)
-    kept = min(AXES, np.count_nonzero(strengths > 1e-6 * strengths[0]))
+    kept = min(AXES, int(np.sum(strengths > 1e-6 * strengths[0])))
     if not kept:
         raise CannotAnswer("The factors do not tell users or items apart.")
     places = places[:, :kept]

@@ -65,5 +65,5 @@ def recall_figure(table: pd.DataFrame) -> Figure:
         title=f"No list of ten finds more of what users liked than that of {recall.idxmax()} "
         f"({recall.max():.1%})",
         xlabel="List length K (items)",
-        ylabel="Recall at K (share of liked test items)",
+        ylabel="Recall (share of liked items)",
     )

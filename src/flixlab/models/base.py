@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pydantic import NonNegativeInt
 
 from flixlab.data import ids
 from flixlab.data.catalogue import Catalogue
@@ -54,7 +55,7 @@ class Model:
     end in `_`: those are what `save_model` stores. The other hooks have working defaults.
     """
 
-    seed: int = 0
+    seed: NonNegativeInt = 0
 
     predicts_ratings: ClassVar[bool] = True
     # A model that may abstain scores NaN where it has no evidence, and the biases answer.

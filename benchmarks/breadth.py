@@ -51,8 +51,8 @@ def _readers(bench: Bench, ratings: Ratings) -> Iterator[Timing]:
         read_ratings(path)
         yield "reader", form, f"{len(ratings):,} ratings", partial(read_ratings, path)
     count = bench.size(1_000_000, QUICK_RATINGS)
-    read_ratings(synthetic_file(bench, QUICK_RATINGS))
     read = partial(read_ratings, synthetic_file(bench, count))
+    read()
     yield "reader", "Prize text", f"{count:,} synthetic ratings", read
     published: list[tuple[str, Callable[[str, Path], Any], list[str]]] = [
         ("ratings", datasets.load_ratings, ["ml-100k", "ml-1m-undated", "netflix-prize"]),

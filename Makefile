@@ -30,6 +30,8 @@ bench: $(READY) .venv-peers/.ready
 lock:  # needs uv
 	uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" -o requirements.lock
+	uv pip compile -q benchmarks/peers.in --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" -o benchmarks/peers.lock
 
 $(READY): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("flixlab needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'

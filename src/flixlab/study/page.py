@@ -74,7 +74,7 @@ class Page:
         try:
             yield
         except CannotAnswer as reason:
-            self.say(f"This data can't answer this section. {reason}", "unanswered")
+            self.say(f"This data can't answer this part. {reason}", "unanswered")
 
     def keep_row(self, table: str, key: str, row: dict) -> None:
         """Add a row to a table that is saved but not shown. A rerun cell replaces its own row."""

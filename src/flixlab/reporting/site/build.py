@@ -17,6 +17,7 @@ from flixlab.reporting.site.results import ABOUT, Results, finished_studies, rea
 from flixlab.reporting.style import to_svg
 
 METRICS = ["rmse", "mae", "precision", "recall", "map", "ndcg"]
+BESIDE_MYFM = "ML-100K u2 to u5, mean, with days and side features"
 
 
 def build_study(folder: Path, about: dict[str, Any]) -> None:
@@ -88,7 +89,12 @@ def _cost_figure(results: Results) -> str:
 
 
 def _records(folder: Path) -> pd.DataFrame | None:
-    return read_if_there(folder / "records.csv")
+    """The records. myFM runs in an environment of its own, so its figure is joined in here."""
+    records, myfm = (read_if_there(folder / name) for name in ("records.csv", "myfm.csv"))
+    if records is not None and myfm is not None:
+        later_splits = myfm.loc[myfm["split"] != "u1", "rmse"].mean()
+        records.loc[records["work"] == BESIDE_MYFM, "peer"] = later_splits
+    return records
 
 
 def _render(template: str, target: Path, **context: Any) -> None:

@@ -64,6 +64,11 @@ def test_without_ids_a_title_is_its_own_id_and_remakes_stay_apart(save):
     assert catalogue.frame.index.tolist() == ["Heat (1995)", "Heat (1986)", "Up"]
 
 
+def test_a_bare_list_of_titles(save):
+    titles = ["The Matrix", "1984", "NA", "Good, Bad, Ugly"]
+    assert read_catalogue(save("\n".join(titles))).frame["title"].tolist() == titles
+
+
 def test_parquet_lists_are_genres(tmp_path):
     pd.DataFrame(FILMS, columns=["id", "title", "year", "genres"]).to_parquet(tmp_path / "films")
     assert films(read_catalogue(tmp_path / "films")) == FILMS

@@ -44,6 +44,14 @@ def test_too_many_rows_are_refused(tmp_path, monkeypatch, writer):
         read_ratings(tmp_path / "many")
 
 
+def test_rows_that_would_not_fit_in_memory_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "ALWAYS_FIT", 0)
+    monkeypatch.setattr(tables, "WORKING_BYTES_PER_ROW", 10**12)
+    (tmp_path / "ratings.csv").write_bytes(TEXT)
+    with pytest.raises(FlixlabError, match="too many for the free memory"):
+        read_ratings(tmp_path / "ratings.csv")
+
+
 def test_a_stray_cell_in_a_far_corner_is_refused(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD7000"] = "user", "oops"

@@ -42,7 +42,9 @@ def predict(
     if not recommender.predicts_ratings:
         raise FlixlabError(f"{model} ranks items; it does not predict ratings.")
     named = parse_columns(columns)
-    shared = {role: column for role, column in named.items() if role != "rating"}
+    shared = {
+        role: column for role, column in named.items() if role in ("user", "item", "timestamp")
+    }
     asked = read_pairs(
         pairs, columns=parse_columns(pair_columns) or shared, date_order=date_order, written=True
     )

@@ -23,7 +23,7 @@ from flixlab.errors import FlixlabError
 # The full Netflix Prize is 2 GB of text, and packs to about a third of that.
 MAX_BYTES = 10 * 10**9
 MAX_EXPANSION = 200
-ANY_EXPANSION_BELOW = 1 << 25
+ANY_EXPANSION_BELOW = 1 << 22
 MAX_LINE = 1 << 20
 BLOCK = 1 << 22
 
@@ -48,12 +48,17 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes, decompressed."""
+        with self._open_both() as (_, stream):
+            yield stream
+
+    @contextmanager
+    def _open_both(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         try:
             with self.open_raw() as raw:
                 start = raw.peek(6)
                 magic = next((magic for magic in DECOMPRESSORS if start.startswith(magic)), None)
                 with DECOMPRESSORS[magic](raw) if magic else raw as stream:
-                    yield stream
+                    yield raw, stream
         except DAMAGE as error:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise FlixlabError(f"{self.name} can't be read: {cause}.") from None
@@ -65,14 +70,14 @@ class File:
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """The bytes for a reader that jumps about: the file itself, or an unpacked copy."""
-        with self.open() as stream, ExitStack() as stack:
+        with self._open_both() as (raw, stream), ExitStack() as stack:
             if type(stream) is io.BufferedReader and isinstance(stream.raw, io.FileIO):
                 yield stream
                 return
             copy = stack.enter_context(tempfile.TemporaryFile())
             while block := stream.read(BLOCK):
                 copy.write(block)
-                self.check_size(copy.tell())
+                self.check_size(copy.tell(), read=raw.tell())
             copy.seek(0)
             yield copy
 
@@ -91,7 +96,7 @@ class File:
     def text_blocks(self, encoding: str | None = None) -> Iterator[str]:
         """The text in blocks of whole lines, each line ending in `\\n`."""
         size = 0
-        with self.open() as stream:
+        with self._open_both() as (raw, stream):
             text = io.TextIOWrapper(stream, encoding or self.encoding)
             try:
                 while block := text.read(BLOCK):
@@ -101,17 +106,17 @@ class File:
                     # Joined files carry a byte order mark at each seam; DOS ends with Ctrl-Z.
                     block = (block + rest).replace("\ufeff", "").removesuffix("\x1a")
                     size += len(block)
-                    self.check_size(size)
+                    self.check_size(size, read=raw.tell())
                     yield block if block.endswith("\n") else block + "\n"
             except UnicodeError:
                 raise FlixlabError(f"{self.name} mixes encodings. Save it as UTF-8.") from None
 
-    def check_size(self, size: int, limit: int | None = None) -> None:
-        """Refuse a file that unpacks to `size` bytes, if that is past the limits."""
+    def check_size(self, size: int, limit: int | None = None, read: float = math.inf) -> None:
+        """Refuse a file past the limits: `size` bytes have come out of the first `read`."""
         limit = limit or MAX_BYTES
         if size > limit:
             raise FlixlabError(f"{self.name} holds more than the limit of {limit / 1e9:g} GB.")
-        if size > max(ANY_EXPANSION_BELOW, MAX_EXPANSION * self.packed):
+        if size > max(ANY_EXPANSION_BELOW, MAX_EXPANSION * min(self.packed, read)):
             raise FlixlabError(
                 f"{self.name} unpacks to over {MAX_EXPANSION} times its size, the limit. "
                 "If it is sound, unpack it yourself."

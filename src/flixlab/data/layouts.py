@@ -169,11 +169,17 @@ def _first_row(rows: Rows, layout: Layout) -> tuple[int, bool]:
     first_number = next((at for at, (_, row) in enumerate(body) if any(map(is_number, row))), 0)
     below = [row for _, row in body[first_number:]]
     numeric = Counter(at for row in below for at, cell in enumerate(row) if is_number(cell))
-    if first_number and max(numeric.values()) >= 0.8 * (len(body) - 1) - 2:
-        number, row = body[first_number - 1]
-        full = all(at < len(row) and row[at] for at in numeric)
-        if full or len(layout.required) > 1:
-            return (number, True) if full else (body[first_number][0], False)
+    if width > 1 and first_number and max(numeric.values()) >= 0.8 * len(below):
+        # Words above a column of numbers are its name, unless they fill several rows.
+        worded = [
+            number
+            for number, row in body[:first_number]
+            if all(at < len(row) and row[at] for at in numeric)
+        ]
+        if len(worded) == 1:
+            return worded[0], True
+        if not worded and len(layout.required) > 1:
+            return next(number for number, row in body if len(row) >= width), False
     number, row = body[0]
     # pandas heads unnamed columns 0, 1, 2, after a blank if it writes its index too.
     counts_up = [cell for cell in row if cell] == [str(at) for at in range(sum(map(bool, row)))]

@@ -20,6 +20,7 @@ FILM_LINE = re.compile(r'\s*"?\d+ ?:"?[,; \t]*\n')
 ID = r"[1-9][0-9]{0,7}"
 # Under this many bytes on disk, reading takes less time than loading Numba does.
 KERNEL_BYTES = 1 << 20
+MANY_FILES = 100
 SHORTEST_LINE = len("1,3,2005-01-02\n")
 STEP = 1 << 20
 
@@ -30,16 +31,18 @@ def is_prize_text(file: File) -> bool:
 
 def read_prize_ratings(files: Sequence[File], date_order: str | None = None) -> Ratings:
     """Per-film or combined files, in their order, with little more memory than the result."""
-    parse_block = None
-    if sum(file.packed for file in files) > KERNEL_BYTES or len(files) > 100:
+    many = len(files) > MANY_FILES
+    large = many or sum(file.packed for file in files) > KERNEL_BYTES
+    if large:
         from flixlab.data.prize_kernel import parse_block
     arrays = [np.empty(0, kind) for kind in (np.int32, np.int32, np.float32, np.int64)]
     rows, unrated = 0, 0
-    for file in track(files, "Reading files") if len(files) > 1 else files:
+    for file in track(files, "Reading films") if many else files:
         film, line = -1, 1
-        for block in track(file.text_blocks(files[0].encoding), f"Reading {file.name}"):
+        blocks = file.text_blocks(files[0].encoding)
+        for block in blocks if many else track(blocks, f"Reading {file.name}"):
             added = lines = -1
-            if parse_block is not None:
+            if large:
                 _make_room(arrays, rows + len(block) // SHORTEST_LINE + 1)
                 text = np.frombuffer(block.encode(), np.uint8)
                 added, lines = parse_block(text, film, *(array[rows:] for array in arrays))

@@ -15,7 +15,7 @@ def _digits(text: np.ndarray, start: int, count: int) -> int:
     """The number that `count` digits make, or a negative one if any is not a digit."""
     value = 0
     for at in range(start, start + count):
-        digit = np.int64(text[np.uint64(at)]) - ZERO
+        digit = int(text[np.uint64(at)]) - ZERO
         value = value * 10 + digit if 0 <= digit <= 9 else -(10**9)
     return value
 
@@ -37,7 +37,7 @@ def parse_block(
     while at < len(text):
         start, number = at, 0
         while ZERO <= text[np.uint64(at)] <= ZERO + 9:
-            number = number * 10 + np.int64(text[np.uint64(at)]) - ZERO
+            number = number * 10 + int(text[np.uint64(at)]) - ZERO
             at += 1
         if not 0 < at - start <= 8 or text[start] == ZERO:
             return -1, -1

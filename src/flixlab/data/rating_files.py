@@ -14,7 +14,7 @@ from flixlab.data.cells import refuse
 from flixlab.data.dates import check_date_order
 from flixlab.data.files import File
 from flixlab.data.folders import AnyPath, choose_files
-from flixlab.data.layouts import HOW_TO_NAME, Chosen, Layout, Rows
+from flixlab.data.layouts import HOW_TO_NAME, Chosen, Layout, Rows, name_key
 from flixlab.data.prize_files import is_prize_text, read_prize_pairs, read_prize_ratings
 from flixlab.data.ratings import Ratings
 from flixlab.data.tables import Table, naming, read_table
@@ -42,7 +42,7 @@ def _pair_roles(rows: Rows) -> Sequence[str]:
     return ("user", "item", "timestamp", "rating") if dated else ROLES
 
 
-RATINGS = Layout(NAMES, ROLES[:3], ROLES, what="ratings")
+RATINGS = Layout({**NAMES, "year": column_names.YEAR}, ROLES[:3], ROLES, what="ratings")
 PAIRS = Layout(NAMES, ROLES[:2], _pair_roles, what="pairs")
 
 
@@ -155,6 +155,8 @@ def _from_table(
         if not table.header and "rating" not in columns and scale is None:
             _check_order(table, values)
         _check_scale(table.cells["rating"], values.to_numpy(), scale)
+        if "year" in table:
+            _check_remakes(table)
     frame["rating"] = values
     if "timestamp" in table:
         frame["timestamp"] = table.dates("timestamp", date_order)
@@ -170,25 +172,40 @@ def _check_order(table: Table, values: pd.Series) -> None:
     if "timestamp" in table:
         fourth = table.cells["timestamp"].head(1000).dropna().astype(str)
         small = fourth.str.fullmatch(r"-?(10|\d)([.,]\d+)?")
-        # Row numbers in the first column would push the ratings into the fourth.
-        if small.all() and (values.max() > 10 or table.cells["user"].is_unique):
+        # Row numbers in the first column, or a decimal comma, would put ratings there.
+        numbered = values.max() > 10 or table.cells["user"].is_unique
+        if small.all() and (numbered or fourth.isin(["0", "5"]).all()):
             cause = f"there is no header, and {{}} in column 4 is not a time. {HOW_TO_NAME}"
             refuse(fourth, small, cause)
 
 
+def _check_remakes(table: Table) -> None:
+    """Where titles serve as ids, two films of one name would merge."""
+    years = table.cells.pop("year")
+    del table.taken["year"]
+    if name_key(table.taken["item"]) in map(name_key, (*column_names.TITLE, "movie", "film")):
+        titles = table.cells["item"]
+        other_year = years != years.groupby(titles).transform("first")
+        cause = (
+            "{} has another year than on an earlier line. Put each film's year in its title, "
+            "or if this is one film, leave the year unread (--columns year=none)."
+        )
+        refuse(titles, other_year.to_numpy(bool, na_value=False), cause)
+
+
 def _check_scale(cells: pd.Series, values: np.ndarray, scale: tuple[float, float] | None) -> None:
     if scale is not None:
-        low, high = np.float32(scale)
+        low, high = map(np.float32, scale)
         outside = (values.astype(np.float32) < low) | (values.astype(np.float32) > high)
         refuse(cells, outside, f"the rating {{}} is outside the scale {low:g} to {high:g}.")
         return
     # A typing slip (45), a code for "not seen" (99) or a shifted cell would set the scale.
     size = np.abs(values)
     refuse(cells, size > 1e30, "the rating {} is too large.")
-    far = size > 30
-    if far.any() and np.count_nonzero(size > 10) <= max(1, np.count_nonzero(size <= 10) // 20):
+    usual = int(np.count_nonzero(size <= 10))
+    if usual > 2 and int(np.count_nonzero(size > 10)) <= max(1, usual // 20):
         cause = "the rating {} is far from the others. Correct it, or give the scale (--scale)."
-        refuse(cells, far & (np.count_nonzero(size <= 10) > 2), cause)
+        refuse(cells, size > 30, cause)
 
 
 def _read_matrix(file: File) -> Ratings:

@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -33,6 +34,9 @@ from flixlab.progress import track
 __all__ = ["Layout", "Table", "read_table", "read_tables"]
 
 MAX_ROWS = 500_000_000
+ALWAYS_FIT = 1_000_000
+# What turning the text into numbers takes, on top of the text itself.
+WORKING_BYTES_PER_ROW = 60
 # A comment, a code fence, or a ruled line as Markdown and SQL clients draw.
 DECORATION = r"^(#( |$)|// |```|:?[-=+]{3,}:?$)"
 TOTALS = ("total", "totals", "grandtotal", "sum", "average")
@@ -40,6 +44,7 @@ NOT_A_TABLE = {
     re.compile(r'\s*(\{\s*"|\[\s*[\[{])'): "is JSON",
     re.compile(r"\s*<(!doctype|html|\?xml|table)", re.IGNORECASE): "is a web page or XML",
     re.compile(r"version https://git-lfs"): "is a Git LFS pointer, not the data itself",
+    re.compile("%%MatrixMarket"): "is a Matrix Market file",
     re.compile(r"%PDF|[^\0]*\0"): "is not text",
 }
 
@@ -197,20 +202,23 @@ def _from_parquet(file: File, layout: Layout, chosen: Chosen) -> Table:
             source = parquet.ParquetFile(stream)
             _check_rows(file.name, source.metadata.num_rows)
             groups = map(source.metadata.row_group, range(source.num_row_groups))
-            file.check_size(sum(group.total_byte_size for group in groups))
+            # Parquet stores a run of equal values in next to no room, so each row counts too.
+            file.check_size(sum(group.total_byte_size + group.num_rows for group in groups))
             found = find_columns([source.schema_arrow.names], layout, chosen, file.name)
             cells = source.read([source.schema_arrow.names[at] for at in found.positions.values()])
+            in_order = {role: at for at, role in enumerate(found.positions)}
+            lines = np.arange(1, len(cells) + 1, dtype=np.int32)
+            found = Columns(0, len(in_order), cells.column_names, in_order)
+            return assemble(file.name, [(lines, cells)], found)
         except pa.ArrowException as error:
             raise FlixlabError(f"{file.name} can't be read as Parquet: {error}") from None
-    in_order = {role: at for at, role in enumerate(found.positions)}
-    lines = np.arange(1, len(cells) + 1, dtype=np.int32)
-    found = Columns(0, len(in_order), cells.column_names, in_order)
-    return assemble(file.name, [(lines, cells)], found)
 
 
 def _check_rows(name: str, rows: int) -> None:
     if rows > MAX_ROWS:
         raise FlixlabError(f"{name} has more than the limit of {MAX_ROWS:,} rows.")
+    if rows > ALWAYS_FIT and rows * WORKING_BYTES_PER_ROW > psutil.virtual_memory().available:
+        raise FlixlabError(f"{name} has {rows:,} rows or more, too many for the free memory.")
 
 
 def _tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer
+from hypothesis import given
+from hypothesis import strategies as st
 from synthetic import planted, triples
 from typer.testing import CliRunner
 
@@ -18,7 +20,7 @@ from flixlab.errors import CannotAnswer
 from flixlab.experiments.personal import advice, fold_in, readings
 from flixlab.experiments.personal.advice import Adviser, Wishes
 from flixlab.experiments.personal.example import ABSENT, example_list
-from flixlab.experiments.personal.picker import Picker
+from flixlab.experiments.personal.picker import Picker, best_first
 from flixlab.study.paths import StudyPaths
 from flixlab.study.personal import CHAPTER, save_adviser
 from flixlab.study.personal_form import Form
@@ -75,6 +77,12 @@ def test_one_rating_leans_on_popularity_and_many_do_not(adviser):
     assert first([("Ash", 5)])[1] in SHELVES["Horror"]
     many = [("Ash", 5), ("Bone", 5), *[(title, 1) for title in ("Duck", "Elf", "Fop", "Ice")]]
     assert first(many) == ["<b>[red]Crypt"] * 2
+
+
+@given(st.lists(st.integers(-3, 3), min_size=1, max_size=200))
+def test_ties_go_to_the_lower_position(scores):
+    scores = np.array(scores, np.float32)
+    assert np.array_equal(best_first(scores), np.argsort(-scores, kind="stable"))
 
 
 def test_filters(adviser):

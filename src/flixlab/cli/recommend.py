@@ -10,7 +10,7 @@ def recommend(
     my_ratings: Annotated[
         Path,
         typer.Argument(
-            help="A table of titles and ratings, or a Letterboxd, IMDb, MovieLens or Netflix export."
+            help="Titles and ratings, or a Letterboxd, IMDb, MovieLens or Netflix export."
         ),
     ],
     study: Annotated[str | None, typer.Option(help="The study whose model answers.")] = None,

@@ -30,7 +30,7 @@ class Matches:
 
 
 def match_list(person: PersonalList, catalogue: Catalogue, scale: tuple[float, float]) -> Matches:
-    """Match each title, with its rating put on `scale`. Of two ratings of a film, the later row wins."""
+    """Match each title, with its rating put on `scale`. A film's later rating wins."""
     index = TitleIndex(catalogue)
     rows: list[tuple[Any, float]] = []
     unmatched: dict[str, None] = {}
@@ -61,7 +61,7 @@ def match_list(person: PersonalList, catalogue: Catalogue, scale: tuple[float, f
 def _find_series(
     index: TitleIndex, catalogue: Catalogue, season: str, show: str
 ) -> tuple[list[Any], bool]:
-    """A film may share a show's name, so the name alone is certain only if it is listed as a show."""
+    """A film may share a show's name, so the name alone counts only if it is listed as a show."""
     if found := index.candidates(season):
         return found, True
     found = index.candidates(show)

@@ -38,9 +38,9 @@ def endorsement_row(
     items: np.ndarray, values: np.ndarray, span: tuple[float, float], n_items: int
 ) -> sparse.csr_array:
     """One more row of that matrix, for someone new."""
-    row = np.zeros((1, n_items), np.float32)
-    row[0, items] = endorsements(values, span)
-    return sparse.csr_array(row)
+    weights = endorsements(values, span)
+    liked = np.flatnonzero(weights)
+    return sparse.csr_array((weights[liked], items[liked], [0, len(liked)]), (1, n_items))
 
 
 def tie_breaks(matrix: sparse.csr_array) -> np.ndarray:

@@ -26,7 +26,7 @@ STANDARDISING_USERS = 1000
 
 @dataclass(kw_only=True, eq=False)
 class RankBlend(RankEvidence):
-    """s_ui = softmax_i(v · relu(W z_ui + b)), over the `shortlist` unseen items that EASE ranks first.
+    """s_ui = softmax_i(v · relu(W z_ui + b)), over EASE's `shortlist` of unseen items.
 
     z holds the scores of two EASE and two iALS models, the votes of similar users, the item's
     popularity and the user's activity. The network learns in a rehearsal: the members are fitted

@@ -116,8 +116,8 @@ class _Packer:
         if isinstance(value, Model):
             name = REGISTERED.get(f"{cls.__module__}:{cls.__name__}")
             state = {key: entry for key, entry in vars(value).items() if _is_learned(key)}
-            content = [self._named(value.settings, where), self._named(state, where)]
-            return ["model", name, cls.__name__, *content]
+            settings = self._named(value.settings, where)
+            return ["model", name, cls.__name__, settings, self._named(state, where)]
         raise FlixlabError(
             f"{where} holds a value of type {cls.__name__}, which can't be saved. Keep learned "
             "state in NumPy arrays of numbers, csr_arrays, numbers, text, or lists and dicts."

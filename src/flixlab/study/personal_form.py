@@ -33,6 +33,10 @@ class Form(widgets.VBox):
         fields = [self.typed, self.file, self.best, self.genre, self.first_year, self.last_year]
         super().__init__([*fields, self.button, self.answer])
 
+    def __repr__(self) -> str:
+        # The notebook saves this text, and a widget's own would quote what was typed.
+        return "Run this cell in Jupyter to use the form."
+
     def _answer(self, _button: widgets.Button) -> None:
         scale = (0, self.best.value) if self.best.value else None
         genres = (self.genre.value,) if self.genre.value else ()

@@ -16,6 +16,7 @@ from flixlab.errors import CannotAnswer, FlixlabError
 from flixlab.experiments.personal.picker import Picker
 from flixlab.models.base import Model
 from flixlab.models.endorsements import endorsement_range, endorsements
+from flixlab.models.popularity import Popularity
 
 if TYPE_CHECKING:
     from flixlab.models.bayes_mf import BayesMf
@@ -81,7 +82,7 @@ class Advice:
 
 @dataclass(frozen=True)
 class Adviser:
-    """`ranker` picks the films and `rater` predicts their ratings. Both know `catalogue`'s items."""
+    """`ranker` picks the films and `rater` rates them. `catalogue` has a row for each code."""
 
     ranker: Model
     rater: BayesMf
@@ -112,6 +113,8 @@ class Adviser:
         summary = f"Read {person.reading}, and matched {len(history):,} of {titles:,} titles."
         if liked.empty:
             summary += " You rate none of them above the middle, so the picks are popular films."
+        elif isinstance(self.ranker, Popularity):
+            summary += " No personal list beat popularity in this study, so it picks the films."
         columns = ["rank", "title", "prediction", "low", "high", "because"]
         return Advice(summary, table[columns], matches.unmatched, doubtful)
 
@@ -141,7 +144,7 @@ class Adviser:
     def _reasons(
         self, history: pd.DataFrame, suspects: list[Any], picks: np.ndarray
     ) -> list[list[str]]:
-        """For each pick, the films without which the ranker would drop it most: places, then score."""
+        """For each pick, the films whose removal costs it most places, then most score."""
         unseen = ~self.ranker.train_.item_ids.isin(history["item"])
 
         def standing(history: pd.DataFrame) -> np.ndarray:

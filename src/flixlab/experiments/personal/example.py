@@ -11,7 +11,7 @@ ABSENT = "A Film That Nobody Made"
 
 
 def example_list(ratings: Ratings, catalogue: Catalogue) -> str:
-    """Typed lines: praise for the most rated film and those nearest in genre, scorn for the furthest."""
+    """Typed lines: praise for the most rated film and its like in genre, scorn for one unlike."""
     # At most half of a small catalogue, so that something is left to recommend.
     count = min(WELL_KNOWN, max(np.count_nonzero(ratings.item_counts) // 2, 1))
     known = ratings.item_ids[np.argsort(-ratings.item_counts, kind="stable")[:count]]

@@ -79,7 +79,7 @@ class Trial:
         items = picker.model.train_.item_ids
         hidden = pd.concat([person.hidden for person in people])
         liked = hidden[hidden["rating"] >= liked_from(self.train.scale)]
-        lists = defaultdict(list)
+        lists: dict[tuple[int, int], list[tuple]] = defaultdict(list)
         for told, _ in people:
             user, untold = told["user"].iloc[0], ~items.isin(told["item"])
             for count in self.known_ratings:
@@ -98,7 +98,7 @@ class Trial:
 
 
 class Lists(NamedTuple):
-    """Each model's nDCG as people × known ratings, for both groups, and without leaning on popularity."""
+    """Each model's nDCG as people × known ratings, by group. `alone` ignores popularity."""
 
     validation: dict[str, pd.DataFrame]
     test: dict[str, pd.DataFrame]

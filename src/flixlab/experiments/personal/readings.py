@@ -15,15 +15,17 @@ def curves_figure(lists: Lists, length: int) -> Figure:
     title = f"From {_ratings(most)}, {lists.chosen} scores {last[lists.chosen]:.3f}"
     if lists.chosen != "popularity":
         title += f" and popularity {last['popularity']:.3f}"
-    return charts.lines(
+    figure = charts.lines(
         curves,
         "known_ratings",
         "ndcg",
         "model",
         title=title,
-        xlabel="Ratings that the newcomer gave",
-        ylabel=f"nDCG@{length} of the test newcomers, with 95% interval",
+        xlabel="Ratings that each test newcomer gave",
+        ylabel=f"nDCG@{length}, with 95% interval",
     )
+    figure.axes[0].set_xticks(curves["known_ratings"].unique())
+    return figure
 
 
 def describe_gains(lists: Lists, length: int) -> str:

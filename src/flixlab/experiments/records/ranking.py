@@ -26,7 +26,7 @@ def ranking_record(folder: Path) -> dict[str, Any]:
 
 
 def ranking_split(ratings: Ratings) -> Split:
-    """Ratings of 4 and 5 as plain likes, a 10-core, and a random fifth of each user's for testing."""
+    """Ratings of 4 and 5 as plain likes, a 10-core, and a random fifth of each user's to test."""
     likes = ratings.take(ratings.values >= 4).without_times()
     likes = replace(likes, values=np.ones(len(likes), np.float32), scale=(1.0, 1.0))
     return split_per_user(filter_activity(likes, 10, 10), test=0.2, validation=0.12)

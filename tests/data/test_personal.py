@@ -142,7 +142,7 @@ def test_typed_lines():
 
 @pytest.mark.parametrize("header", ["", "title\n"])
 def test_a_file_of_titles_alone(header, read):
-    assert ratings_of(read(header + "The Matrix\nNA\n")) == {"matrix": 4, "na": 4}
+    assert ratings_of(read(header + "The Matrix\n1984\nNA\n")) == {"matrix": 4, "1984": 4, "na": 4}
 
 
 @pytest.mark.parametrize("ratings", [(1, 2, 3), (4, 3, 45), (4, 3, 9), (6, 6, 5), (-1, 1, 4)])

@@ -77,17 +77,18 @@ def speed_headline(summary: pd.DataFrame) -> str:
 def advice(results: Results) -> pd.DataFrame:
     """Which model to choose for which job, read off the leaderboard."""
     runs = results.full_runs
+    runs = runs.assign(rating_seconds=runs["rating_seconds"].where(runs["rmse"].notna()))
     raters, listers = runs.dropna(subset="rmse"), runs.dropna(subset="ndcg")
     near_best = raters[raters["rmse"] <= raters["rmse"].min() * NEAR_BEST]
     good_lists = listers[listers["ndcg"] >= listers["ndcg"].max() * 0.75]
     jobs = [
         ("Predict ratings as well as possible", raters, "rmse", True),
-        ("Predict within 3% of the best, in the least time", near_best, "fit_seconds", True),
+        ("Predict within 3% of the best, in the least time", near_best, "rating_seconds", True),
         ("Make the best top-N lists", listers, "ndcg", False),
-        ("Make lists at least 3/4 as good, in the least time", good_lists, "fit_seconds", True),
+        ("Make lists at least 3/4 as good, in the least time", good_lists, "list_seconds", True),
         ("Make lists at least 3/4 as good, from the most titles", good_lists, "coverage", False),
     ]
-    shown = ["model", "rmse", "ndcg", "coverage", "fit_seconds"]
+    shown = ["model", "rmse", "ndcg", "coverage", "rating_seconds", "list_seconds"]
     return pd.DataFrame(
         {"job": job, **pool.sort_values(measure, ascending=least).iloc[0][shown]}
         for job, pool, measure, least in jobs

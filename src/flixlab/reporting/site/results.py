@@ -49,6 +49,9 @@ class Results:
     def costed(self) -> pd.DataFrame:
         """The leaderboard with time and memory. Only index.html and cost files may show it."""
         costs = self.from_every_chapter("model_cost").drop(columns="chapter")
+        # A neighbour model does its work when it is asked, so the fit alone would flatter it.
+        costs["rating_seconds"] = (costs["fit_seconds"] + costs["predict_seconds"]).round(3)
+        costs["list_seconds"] = (costs["fit_seconds"] + costs["recommend_seconds"]).round(3)
         return self.leaderboard.merge(costs, on="model", how="left")
 
     @property

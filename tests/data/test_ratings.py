@@ -34,6 +34,7 @@ def test_empty_cells_are_dropped_and_counted():
     ratings = triples((1, 1, 4), (2, 1, None), (None, 1, 3))
     assert ratings.dropped == {"no rating": 1, "no user or item": 1}
     assert ratings.user_ids.tolist() == [1]
+    assert ratings.scale == (4, 4)
 
 
 @pytest.mark.parametrize("value", ["five", np.inf])

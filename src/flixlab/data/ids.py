@@ -36,7 +36,8 @@ def canonical(ids: ArrayLike) -> pd.Index:
     index = pd.Index(ids)
     if index.dtype.kind == "i":
         return index.astype(np.int64)
-    text = pd.Index([_as_text(value) for value in index.tolist()], dtype=str)
+    is_text = isinstance(index.dtype, pd.StringDtype)
+    text = pd.Index(index if is_text else list(map(_as_text, index.tolist())), dtype=str)
     return text.astype(np.int64) if text.str.fullmatch(PLAIN_INTEGER).all() else text
 
 

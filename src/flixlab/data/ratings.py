@@ -42,9 +42,10 @@ class Ratings:
         users, user_ids = ids.encode(frame["user"])
         items, item_ids = ids.encode(frame["item"])
         values = to_values(frame["rating"])
-        if np.isnan(values).all():
-            raise FlixlabError("There are no ratings.")
-        seen = (float(np.nanmin(values)), float(np.nanmax(values)))
+        usable = values[~np.isnan(values) & (users >= 0) & (items >= 0)]
+        if not len(usable):
+            raise FlixlabError("No row has a user, an item and a rating.")
+        seen = (float(usable.min()), float(usable.max()))
         if scale is not None and (seen[0] < np.float32(scale[0]) or seen[1] > np.float32(scale[1])):
             raise FlixlabError(
                 f"Ratings run from {seen[0]:g} to {seen[1]:g}, "
@@ -56,8 +57,6 @@ class Ratings:
         ratings = cls(users, items, values, user_ids, item_ids, scale or seen, timestamps)
         ratings = ratings.drop(np.isnan(values), "no rating")
         ratings = ratings.drop((ratings.users < 0) | (ratings.items < 0), "no user or item")
-        if not len(ratings):
-            raise FlixlabError("No row has a user, an item and a rating.")
         return ratings.deduplicate().compact()
 
     def __len__(self) -> int:
@@ -175,6 +174,8 @@ def to_values(column: pd.Series) -> np.ndarray:
     """Return ratings as float32, NaN where one is empty."""
     with np.errstate(over="ignore"):
         values = pd.to_numeric(column, errors="coerce").to_numpy(np.float32, na_value=np.nan)
+    if np.isfinite(values).all():
+        return values
     suspect = column[~np.isfinite(values)].dropna()
     wrong = suspect[suspect.astype(str).str.strip() != ""]
     if len(wrong):

@@ -12,7 +12,7 @@ def records(
             metavar="NAME...", help="Rerun these rows, such as u1 or ml-1m; keep the rest."
         ),
     ] = None,
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="NAME")] = None,
 ) -> None:
     """Score the accuracy records, into reports/records/."""
     from flixlab.experiments.records.table import choose_records, run_record

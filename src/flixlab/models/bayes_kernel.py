@@ -17,7 +17,8 @@ BATCH = 96
 # The rows of a thread's scratch matrix.
 RIGHT, MEAN, NOISE = 0, 1, 2
 
-helper = njit(cache=True, error_model="numpy", _nrt=False)
+# For functions that allocate nothing: without reference counts, threads share no counters.
+helper = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 class Links(NamedTuple):
@@ -132,7 +133,7 @@ def _sum_products(
 
 
 @njit(inline="always")
-def _add_tile(gram: np.ndarray, top: int, left: int, batch: np.ndarray, count: int) -> None:
+def _add_tile(gram: np.ndarray, top: np.uint64, left: int, batch: np.ndarray, count: int) -> None:
     a, b = load(gram, top, left), load(gram, top + 1, left)
     c, d = load(gram, top + 2, left), load(gram, top + 3, left)
     e, f = load(gram, top + 4, left), load(gram, top + 5, left)

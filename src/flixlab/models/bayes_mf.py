@@ -28,6 +28,9 @@ Factors = Annotated[int, Field(ge=0, le=255)]
 RATINGS_PER_RANK = 2000
 IMPLICIT_RANKS = (128, 384)
 IMPLICIT_VALUES = 1 << 24
+# On very sparse data spare factors soak up noise, and the chain is slow to shrink them.
+FACTORS_PER_RATING_OF_A_ROW = 3
+ALWAYS_ALLOWED_FACTORS = 7
 
 
 @dataclass(kw_only=True, eq=False)
@@ -39,6 +42,7 @@ class BayesMf(Model):
     user's features (`side`); likewise (b_i, q_i). d_ut is the user's offset on day t (`days`).
     The variances and regression weights are learned, and r̂ is the rating's posterior mean.
     Without `ordinal`, or on a scale with many levels, z is the standardised rating itself.
+    Very sparse data gets fewer than `factors`.
     """
 
     factors: Factors = 31
@@ -86,10 +90,12 @@ class BayesMf(Model):
         rank = self._implicit_rank(ratings)
         of_users = Features(rank, user_features(side.users) if self.side else [])
         of_items = Features(rank, item_features(side.catalogue) if self.side else [])
-        rng = np.random.default_rng(self.seed)
+        per_row = len(ratings) / (ratings.n_users + ratings.n_items)
+        allowed = max(int(FACTORS_PER_RATING_OF_A_ROW * per_row), ALWAYS_ALLOWED_FACTORS)
+        factors, rng = min(self.factors, allowed), np.random.default_rng(self.seed)
         # One BLAS thread: its products here are small, and their sums then have one order.
         with threadpool_limits(1, "blas"):
-            sampler = Sampler(ratings, scale, self.factors, of_users, of_items, self.days, rng)
+            sampler = Sampler(ratings, scale, factors, of_users, of_items, self.days, rng)
             self.posterior_ = run_chain(sampler, self.sweeps)._asdict()
         self.scale_ = scale._asdict()
 
@@ -105,7 +111,7 @@ class BayesMf(Model):
     def _memory_needed(self, ratings: Ratings) -> int:
         dated = self.days and ratings.timestamps is not None
         per_row = 60 * (self.factors + 8) + 12 * self._implicit_rank(ratings)
-        return (26 if dated else 22) * len(ratings) + per_row * (ratings.n_users + ratings.n_items)
+        return (21 if dated else 18) * len(ratings) + per_row * (ratings.n_users + ratings.n_items)
 
     def _implicit_rank(self, ratings: Ratings) -> int:
         affordable = IMPLICIT_VALUES // (ratings.n_users + ratings.n_items)

@@ -4,15 +4,18 @@ The compiler does not keep a tile of a small matrix in registers by itself. With
 LLVM lowers them to whatever vector instructions the machine has. Nothing checks bounds.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+# Numba supplies an intrinsic's first argument itself, which its type hints don't say.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 
 class _Lanes(types.Type):

@@ -45,7 +45,7 @@ def ablation_figure(table: pd.DataFrame) -> Figure:
     title = "No single part clearly lowers bayes_mf's error on this data"
     if most["low"] > 0:
         title = f"bayes_mf loses most without its {most['removed']}: {most['rise']:.4f} of RMSE"
-    xlabel = "Rise in validation RMSE without the part (rating points)"
+    xlabel = "Rise in validation RMSE (rating points)"
     return charts.dots(table, "removed", "rise", title=title, xlabel=xlabel, reference=0, digits=4)
 
 

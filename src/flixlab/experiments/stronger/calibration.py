@@ -39,6 +39,7 @@ def calibration_figure(table: pd.DataFrame) -> Figure:
     )
     axes = figure.axes[0]
     axes.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=1, label="as promised")
+    axes.set(xticks=range(0, 101, 20), yticks=range(0, 101, 20))
     charts.legend_below(figure, axes)
     return figure
 

@@ -72,9 +72,9 @@ def predict(
 
 def _setting(text: str) -> Any:
     """A value as params.yaml would read it, so that `true`, `null` and `[a, b]` work."""
-    import yaml
+    from ruamel.yaml import YAML, YAMLError
 
     try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError:
+        return YAML(typ="safe").load(text)
+    except YAMLError:
         raise FlixlabError(f"--set can't read the value '{text}'.") from None

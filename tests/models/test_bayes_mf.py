@@ -122,9 +122,7 @@ def test_intervals_hold_what_they_promise(jitter, level):
     held = split_of(frame)
     ends = create_model("bayes_mf", **QUICK).fit(held.train).predict_interval(held.test, level)
     inside = (ends["low"] <= held.test.values) & (held.test.values <= ends["high"])
-    # A narrow interval on five levels often holds one whole level, and so more than its share.
-    spare = 0.1 if (jitter, level) == (0, 0.5) else 0.04
-    assert level - 0.04 < inside.mean() < level + spare
+    assert inside.mean() == pytest.approx(level, abs=0.04)
 
 
 def test_intervals_for_strangers_and_odd_histories(model):

@@ -31,6 +31,7 @@ IMPLICIT_VALUES = 1 << 24
 # On very sparse data spare factors soak up noise, and the chain is slow to shrink them.
 FACTORS_PER_RATING_OF_A_ROW = 3
 ALWAYS_ALLOWED_FACTORS = 7
+TYPICAL_PAIRS = 2000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -122,10 +123,12 @@ class BayesMf(Model):
         self, predictions: np.ndarray, known: np.ndarray, belief: Belief, level: float
     ) -> pd.DataFrame:
         """`belief` has a row for each known pair. The rest get the spread of all the ratings."""
-        ends = []
-        for share in ((1 - level) / 2, (1 + level) / 2):
-            end = predictions + ndtri(share) * self.scale.deviation
-            end[known] = self.scale.quantile(belief, share)
+        rows = np.linspace(0, len(self.train_) - 1, TYPICAL_PAIRS).astype(np.int64)
+        typical = self.posterior.of_pairs(Pairs(self.train_.users[rows], self.train_.items[rows]))
+        span, ends = self.scale.span_holding(level, typical), []
+        for sign in (-1, 1):
+            end = predictions + sign * ndtri((1 + level) / 2) * self.scale.deviation
+            end[known] = self.scale.quantile(belief, (1 + sign * span) / 2)
             ends.append(end.clip(*self.train_.scale))
         low, high = np.minimum(ends[0], predictions), np.maximum(ends[1], predictions)
         return pd.DataFrame({"prediction": predictions, "low": low, "high": high})

@@ -56,14 +56,23 @@ class Scale(NamedTuple):
 
         Intervals between whole levels would hold far more ratings than they promise.
         """
-        deviations = np.sqrt(belief.variances)
         if not self.is_ordinal:
-            return self.mean + self.deviation * (belief.means + ndtri(share) * deviations)[:, 0]
-        below = ndtr((belief.cuts - belief.means) / deviations).astype(np.float64)
-        edges = np.pad(below, ((0, 0), (1, 1)), constant_values=(0, 1))
-        middles = (edges[:, :-1] + edges[:, 1:]) / 2
+            scores = belief.means + ndtri(share) * np.sqrt(belief.variances)
+            return self.mean + self.deviation * scores[:, 0]
+        _, middles = _level_chances(belief)
         passed = (share - middles[:, :-1]) / np.maximum(np.diff(middles), 1e-12)
         return self.levels[0] + passed.clip(0, 1) @ np.diff(self.levels)
+
+    def span_holding(self, level: float, typical: Belief) -> float:
+        """The share between two quantiles at which `typical` beliefs expect `level` to be covered.
+
+        A level counts whole once its middle is inside, so on levels this is less than `level`.
+        """
+        if not self.is_ordinal:
+            return level
+        chances, middles = _level_chances(typical)
+        spans = np.abs(2 * middles - 1)
+        return float(np.quantile(spans, level, weights=chances, method="inverted_cdf"))
 
     def bounds(self, values: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the latent scores of `values` lie. A rating between two levels spans both."""
@@ -73,6 +82,13 @@ class Scale(NamedTuple):
         place = np.interp(values, self.levels, np.arange(len(self.levels)))
         edges = np.r_[-np.inf, cuts, np.inf]
         return edges[np.floor(place).astype(int)], edges[np.ceil(place).astype(int) + 1]
+
+
+def _level_chances(belief: Belief) -> tuple[np.ndarray, np.ndarray]:
+    """Rows × levels: each level's chance, and the chance of falling below its middle."""
+    below = ndtr((belief.cuts - belief.means) / np.sqrt(belief.variances), dtype=np.float64)
+    edges = np.pad(below, ((0, 0), (1, 1)), constant_values=(0, 1))
+    return np.diff(edges).clip(0), (edges[:, :-1] + edges[:, 1:]) / 2
 
 
 @njit(cache=True, parallel=True, error_model="numpy")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.bench import ROOT, Bench
 from benchmarks.synthetic import write_ratings
-from flixlab.data.datasets import load_catalogue, load_ratings, load_users
+from flixlab.data.datasets import load_catalogue, load_ml_1m_without_times, load_ratings, load_users
 from flixlab.data.filters import users_within
 from flixlab.data.rating_files import read_ratings
 from flixlab.data.ratings import Ratings
@@ -38,7 +38,7 @@ def data_file(bench: Bench, name: str) -> Path:
         is_test = np.arange(len(ratings)) // 20_000 == int(name[-1]) - 1
         side = _side_features(ratings)
     elif name == ML_1M:
-        ratings = load_ratings("ml-1m-undated", RAW)
+        ratings = load_ml_1m_without_times(RAW)
         is_test = np.zeros(len(ratings), bool)
         # myFM's own first fold.
         is_test[np.random.RandomState(0).permutation(len(ratings))[:100_021]] = True

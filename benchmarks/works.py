@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from benchmarks.inputs import ML_1M, PRIZE, SYNTHETIC, SYNTHETIC_TEXT, U1
-from flixlab.models.knn import LIKE_SURPRISE
+from flixlab.models.knn.model import LIKE_SURPRISE
 
 FACTORS, EPOCHS, NEIGHBOURS, CLUSTERS = 100, 20, 40, 20
 # Penalty, learning rate and deviation of the first factors, chosen on validation ratings. The

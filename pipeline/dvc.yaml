@@ -115,20 +115,16 @@ stages:
         - src/flixlab/errors.py
         - src/flixlab/evaluation
         - src/flixlab/experiments/neighbours
+        - src/flixlab/experiments/overlap.py
         - src/flixlab/models/base.py
         - src/flixlab/models/baselines.py
         - src/flixlab/models/biases.py
         - src/flixlab/models/centring.py
-        - src/flixlab/models/genre_clusters.py
-        - src/flixlab/models/kmeans.py
-        - src/flixlab/models/knn.py
-        - src/flixlab/models/knn_kernel.py
-        - src/flixlab/models/knn_weights.py
+        - src/flixlab/models/clusters
+        - src/flixlab/models/knn
         - src/flixlab/models/memory.py
-        - src/flixlab/models/profiles.py
         - src/flixlab/models/registry.py
         - src/flixlab/models/top_n.py
-        - src/flixlab/models/user_clusters.py
         - src/flixlab/progress.py
         - src/flixlab/reporting/__init__.py
         - src/flixlab/reporting/charts.py
@@ -209,9 +205,7 @@ stages:
         - src/flixlab/models/lanes.py
         - src/flixlab/models/memory.py
         - src/flixlab/models/registry.py
-        - src/flixlab/models/sgd_blocks.py
-        - src/flixlab/models/sgd_kernel.py
-        - src/flixlab/models/sgd_mf.py
+        - src/flixlab/models/sgd
         - src/flixlab/models/stars.py
         - src/flixlab/models/surprise_models.py
         - src/flixlab/models/top_n.py
@@ -249,15 +243,12 @@ stages:
         - src/flixlab/models/base.py
         - src/flixlab/models/baselines.py
         - src/flixlab/models/biases.py
-        - src/flixlab/models/endorsements.py
         - src/flixlab/models/factors.py
         - src/flixlab/models/lanes.py
         - src/flixlab/models/memory.py
-        - src/flixlab/models/popularity.py
+        - src/flixlab/models/ranking
         - src/flixlab/models/registry.py
-        - src/flixlab/models/sgd_blocks.py
-        - src/flixlab/models/sgd_kernel.py
-        - src/flixlab/models/sgd_mf.py
+        - src/flixlab/models/sgd
         - src/flixlab/models/stars.py
         - src/flixlab/models/surprise_models.py
         - src/flixlab/models/top_n.py
@@ -294,15 +285,12 @@ stages:
         - src/flixlab/errors.py
         - src/flixlab/evaluation
         - src/flixlab/experiments/coclustering
+        - src/flixlab/experiments/overlap.py
         - src/flixlab/models/base.py
         - src/flixlab/models/baselines.py
         - src/flixlab/models/biases.py
         - src/flixlab/models/centring.py
-        - src/flixlab/models/cocluster.py
-        - src/flixlab/models/cocluster_kernel.py
-        - src/flixlab/models/cocluster_schemes.py
-        - src/flixlab/models/cocluster_starts.py
-        - src/flixlab/models/local_svd.py
+        - src/flixlab/models/cocluster
         - src/flixlab/models/memory.py
         - src/flixlab/models/registry.py
         - src/flixlab/models/top_n.py
@@ -375,39 +363,16 @@ stages:
         - src/flixlab/experiments/stronger
         - src/flixlab/models/base.py
         - src/flixlab/models/baselines.py
-        - src/flixlab/models/bayes_averages.py
-        - src/flixlab/models/bayes_chain.py
-        - src/flixlab/models/bayes_features.py
-        - src/flixlab/models/bayes_fold_in.py
-        - src/flixlab/models/bayes_kernel.py
-        - src/flixlab/models/bayes_layout.py
-        - src/flixlab/models/bayes_mf.py
-        - src/flixlab/models/bayes_normal.py
-        - src/flixlab/models/bayes_posterior.py
-        - src/flixlab/models/bayes_prior.py
-        - src/flixlab/models/bayes_ratings_kernel.py
-        - src/flixlab/models/bayes_sampler.py
-        - src/flixlab/models/bayes_scale.py
+        - src/flixlab/models/bayes
         - src/flixlab/models/biases.py
-        - src/flixlab/models/blend.py
-        - src/flixlab/models/blend_neighbours.py
-        - src/flixlab/models/blend_panel.py
-        - src/flixlab/models/blend_stack.py
+        - src/flixlab/models/blend
         - src/flixlab/models/centring.py
-        - src/flixlab/models/ease.py
-        - src/flixlab/models/endorsements.py
+        - src/flixlab/models/clusters
         - src/flixlab/models/factors.py
-        - src/flixlab/models/ials.py
-        - src/flixlab/models/knn.py
-        - src/flixlab/models/knn_kernel.py
-        - src/flixlab/models/knn_weights.py
+        - src/flixlab/models/knn
         - src/flixlab/models/lanes.py
         - src/flixlab/models/memory.py
-        - src/flixlab/models/popularity.py
-        - src/flixlab/models/profiles.py
-        - src/flixlab/models/rank_blend.py
-        - src/flixlab/models/rank_evidence.py
-        - src/flixlab/models/rank_network.py
+        - src/flixlab/models/ranking
         - src/flixlab/models/registry.py
         - src/flixlab/models/top_n.py
         - src/flixlab/progress.py
@@ -487,30 +452,12 @@ stages:
         - src/flixlab/evaluation
         - src/flixlab/experiments/personal
         - src/flixlab/models/base.py
-        - src/flixlab/models/bayes_averages.py
-        - src/flixlab/models/bayes_chain.py
-        - src/flixlab/models/bayes_features.py
-        - src/flixlab/models/bayes_fold_in.py
-        - src/flixlab/models/bayes_kernel.py
-        - src/flixlab/models/bayes_layout.py
-        - src/flixlab/models/bayes_mf.py
-        - src/flixlab/models/bayes_normal.py
-        - src/flixlab/models/bayes_posterior.py
-        - src/flixlab/models/bayes_prior.py
-        - src/flixlab/models/bayes_ratings_kernel.py
-        - src/flixlab/models/bayes_sampler.py
-        - src/flixlab/models/bayes_scale.py
+        - src/flixlab/models/bayes
         - src/flixlab/models/biases.py
-        - src/flixlab/models/ease.py
-        - src/flixlab/models/endorsements.py
         - src/flixlab/models/factors.py
-        - src/flixlab/models/ials.py
         - src/flixlab/models/lanes.py
         - src/flixlab/models/memory.py
-        - src/flixlab/models/popularity.py
-        - src/flixlab/models/rank_blend.py
-        - src/flixlab/models/rank_evidence.py
-        - src/flixlab/models/rank_network.py
+        - src/flixlab/models/ranking
         - src/flixlab/models/registry.py
         - src/flixlab/models/storage.py
         - src/flixlab/models/top_n.py
@@ -524,7 +471,10 @@ stages:
         - studies.${key}
         - lists
         - personal
-        - models
+        - models.popularity
+        - models.ease
+        - models.ials
+        - models.rank_blend
       outs:
         - reports/${key}/notebooks/11_your_recommendations.ipynb: {cache: false}
         - reports/${key}/figures/11_your_recommendations: {cache: false}

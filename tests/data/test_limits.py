@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from flixlab.data import files, tables
+from flixlab.data.formats import files, tables
 from flixlab.data.rating_files import read_ratings
 from flixlab.errors import FlixlabError
 

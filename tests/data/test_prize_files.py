@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flixlab.data import files, prize_files
+from flixlab.data import prize_files
 from flixlab.data.datasets import load_catalogue, load_probe, load_ratings
+from flixlab.data.formats import files
 from flixlab.data.prize_kernel import parse_block
 from flixlab.data.rating_files import read_ratings
 from flixlab.data.ratings import DUPLICATE

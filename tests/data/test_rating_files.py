@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from flixlab.data import files
+from flixlab.data.formats import files
 from flixlab.data.rating_files import read_pairs, read_ratings
 from flixlab.data.ratings import DUPLICATE
 from flixlab.errors import FlixlabError

@@ -10,7 +10,7 @@ from flixlab.evaluation.scoring import Holdout
 from flixlab.experiments.surprise_study import lists
 from flixlab.experiments.surprise_study.cross_validation import CrossValidation
 from flixlab.experiments.surprise_study.grid import GridSearch
-from flixlab.models.knn import LIKE_SURPRISE
+from flixlab.models.knn.model import LIKE_SURPRISE
 
 
 def test_each_rating_is_predicted_from_the_other_folds_only():

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from scipy import stats
 from synthetic import planted
 
-from flixlab.models import bayes_normal
-from flixlab.models.bayes_averages import ProductSum
-from flixlab.models.bayes_features import user_features
-from flixlab.models.bayes_fold_in import probit_terms
-from flixlab.models.bayes_kernel import Links, Vectors, draw_vectors
-from flixlab.models.bayes_layout import lay_out
-from flixlab.models.bayes_prior import Regression, VectorPrior, wishart_root
-from flixlab.models.bayes_ratings_kernel import FAR, Cutpoints, Visits, draw_targets
-from flixlab.models.bayes_scale import Belief, Scale
+from flixlab.models.bayes import normal as bayes_normal
+from flixlab.models.bayes.averages import ProductSum
+from flixlab.models.bayes.features import user_features
+from flixlab.models.bayes.fold_in import probit_terms
+from flixlab.models.bayes.kernel import Links, Vectors, draw_vectors
+from flixlab.models.bayes.layout import lay_out
+from flixlab.models.bayes.prior import Regression, VectorPrior, wishart_root
+from flixlab.models.bayes.ratings_kernel import FAR, Cutpoints, Visits, draw_targets
+from flixlab.models.bayes.scale import Belief, Scale
 from flixlab.models.lanes import padded
 
 NOTHING = np.empty(0, np.int32)

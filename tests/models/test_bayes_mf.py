@@ -15,8 +15,8 @@ from flixlab import Catalogue, FlixlabError, Ratings, create_model
 from flixlab.data.splits import split_per_user
 from flixlab.evaluation.metrics import rmse
 from flixlab.models.base import Pairs
-from flixlab.models.blend_neighbours import RIDGE, find_neighbours
-from flixlab.models.blend_stack import Stack
+from flixlab.models.blend.neighbours import RIDGE, find_neighbours
+from flixlab.models.blend.stack import Stack
 from flixlab.models.storage import load_model, save_model
 
 QUICK = {"factors": 4, "sweeps": 60}

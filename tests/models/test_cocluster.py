@@ -11,8 +11,8 @@ from synthetic import pairs, planted, planted_frame, triples
 from flixlab import FlixlabError, Ratings, create_model
 from flixlab.data.splits import split_per_user
 from flixlab.evaluation.metrics import rmse
-from flixlab.models import local_svd
-from flixlab.models.cocluster_starts import Clusters, starting_clusters
+from flixlab.models.cocluster import local_svd
+from flixlab.models.cocluster.starts import Clusters, starting_clusters
 
 schemes = pytest.mark.parametrize("scheme", range(1, 7))
 divergences = pytest.mark.parametrize("divergence", ["euclidean", "i_divergence"])

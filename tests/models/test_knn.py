@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from synthetic import pairs, planted, planted_frame, triples
 
 from flixlab import FlixlabError, Ratings, create_model
-from flixlab.models import knn, knn_kernel
 from flixlab.models.biases import Biases
-from flixlab.models.knn import LIKE_SURPRISE
+from flixlab.models.knn import kernel as knn_kernel
+from flixlab.models.knn import model as knn
+from flixlab.models.knn.model import LIKE_SURPRISE
 
 both = pytest.mark.parametrize("name", ["user_knn", "item_knn"])
 

@@ -15,8 +15,8 @@ from flixlab import Ratings, create_model, load_model, save_model
 from flixlab.data.splits import split_per_user
 from flixlab.errors import Diverged
 from flixlab.evaluation.ranking import liked_pairs, list_metrics
-from flixlab.models import rank_network
-from flixlab.models.endorsements import endorsement_range, endorsements
+from flixlab.models.ranking import network as rank_network
+from flixlab.models.ranking.endorsements import endorsement_range, endorsements
 
 PERSONAL = ["ease", "ials", "rank_blend"]
 

@@ -15,8 +15,8 @@ from flixlab import Ratings, create_model
 from flixlab.data.splits import split_per_user
 from flixlab.errors import Diverged
 from flixlab.evaluation.metrics import rmse
-from flixlab.models.sgd_blocks import Grid
-from flixlab.models.sgd_kernel import padded_rows, run_epoch
+from flixlab.models.sgd.blocks import Grid
+from flixlab.models.sgd.kernel import padded_rows, run_epoch
 
 
 def grid_of(ratings, seed=0):

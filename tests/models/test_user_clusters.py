@@ -8,7 +8,7 @@ from synthetic import catalogue_of, pairs, planted, triples
 from flixlab import Catalogue, Ratings, create_model
 from flixlab.errors import CannotAnswer
 from flixlab.models.biases import Biases
-from flixlab.models.genre_clusters import PROFILES, cut
+from flixlab.models.clusters.genre_clusters import PROFILES, cut
 
 
 def camps():

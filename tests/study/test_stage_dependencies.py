@@ -59,7 +59,7 @@ def test_a_stage_depends_on_its_notebook_modules_and_settings(notebook):
     code = code_of(notebook)
     read = set(re.findall(r"chapter\.settings\.(\w+)", code))
     read |= {f"models.{name}" for name in re.findall(r'enter\(\s*"(\w+)"', code)}
-    assert read <= set(stage["params"])
+    assert read <= {key for name in stage["params"] for key in (name, name.partition(".")[0])}
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)

@@ -6,11 +6,11 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from flixlab.data import column_names
-from flixlab.data.cells import MISSING, refuse
-from flixlab.data.folders import AnyPath, choose_files
-from flixlab.data.layouts import Layout
-from flixlab.data.tables import Table, naming, read_table, read_tables
+from flixlab.data.formats import column_names
+from flixlab.data.formats.cells import MISSING, refuse
+from flixlab.data.formats.folders import AnyPath, choose_files
+from flixlab.data.formats.layouts import Layout
+from flixlab.data.formats.tables import Table, naming, read_table, read_tables
 from flixlab.errors import FlixlabError
 
 SHOWS = Layout(

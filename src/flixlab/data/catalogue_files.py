@@ -8,12 +8,13 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from flixlab.data import column_names, ids
+from flixlab.data import ids
 from flixlab.data.catalogue import Catalogue
-from flixlab.data.cells import MISSING, refuse
-from flixlab.data.folders import AnyPath, choose_files
-from flixlab.data.layouts import Layout, Rows, name_key
-from flixlab.data.tables import Table, naming, read_table
+from flixlab.data.formats import column_names
+from flixlab.data.formats.cells import MISSING, refuse
+from flixlab.data.formats.folders import AnyPath, choose_files
+from flixlab.data.formats.layouts import Layout, Rows, name_key
+from flixlab.data.formats.tables import Table, naming, read_table
 from flixlab.data.title_search import split_year
 from flixlab.errors import FlixlabError
 

@@ -10,7 +10,7 @@ from flixlab.data import ids
 from flixlab.data.audience_files import read_engagement, read_shows
 from flixlab.data.catalogue import Catalogue
 from flixlab.data.catalogue_files import holds_prize_titles, read_catalogue, read_users
-from flixlab.data.downloads import fetch
+from flixlab.data.downloads import fetch, find
 from flixlab.data.rating_files import read_pairs, read_ratings
 from flixlab.data.ratings import Ratings
 from flixlab.data.sources import DATA_SETS, DEFAULT, Credit
@@ -63,6 +63,12 @@ def load_ratings(
             f"{expected:,}. Remove it and run again, to download it."
         )
     return ratings
+
+
+def load_ml_1m_without_times(folder: Path) -> Ratings:
+    """For records and benchmarks: ml-1m-undated has no download, so ml-1m serves without it."""
+    source = "ml-1m-undated" if find("ml-1m-undated", "ratings.csv", folder) else "ml-1m"
+    return load_ratings(source, folder).without_times()
 
 
 def load_catalogue(source: str, folder: Path) -> Catalogue:

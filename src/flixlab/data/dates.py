@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from flixlab.data.cells import MISSING, cast, convert_distinct, refuse
+from flixlab.data.formats.cells import MISSING, cast, convert_distinct, refuse
 from flixlab.errors import FlixlabError
 
 DATE_ORDERS = {"dmy": r"\3-\2-\1", "mdy": r"\3-\1-\2", "ymd": r"\1-\2-\3"}

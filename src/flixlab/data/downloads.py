@@ -24,7 +24,7 @@ def fetch(name: str, filename: str, folder: Path) -> Path:
         raise FlixlabError(f"No data set called '{name}' has a file {filename}.")
     data_set = DATA_SETS[name]
     remote = data_set.files[filename]
-    path = _find(name, filename, folder)
+    path = find(name, filename, folder)
     if path is None:
         path = folder / name / filename
         if data_set.archive:
@@ -36,7 +36,7 @@ def fetch(name: str, filename: str, folder: Path) -> Path:
     return path
 
 
-def _find(name: str, filename: str, folder: Path) -> Path | None:
+def find(name: str, filename: str, folder: Path) -> Path | None:
     mirror = os.environ.get("FLIXLAB_MIRROR")
     roots = [Path(mirror).expanduser(), folder] if mirror else [folder]
     homes = [name, DATA_SETS[name].shares_folder or name]
@@ -45,7 +45,7 @@ def _find(name: str, filename: str, folder: Path) -> Path | None:
 
 
 def _fetch_archive(name: str, archive: Remote, folder: Path) -> Path:
-    path = _find(name, f"{name}.zip", folder)
+    path = find(name, f"{name}.zip", folder)
     if path is None:
         path = folder / name / f"{name}.zip"
         _download(name, archive, path)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flixlab.data.tables import Layout, Table, read_table
+from flixlab.data.formats.tables import Layout, Table, read_table
 from flixlab.errors import FlixlabError
 
 Scale = tuple[float, float]

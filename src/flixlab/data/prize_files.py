@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from flixlab.data.cells import refuse
-from flixlab.data.delimited import split_blocks
-from flixlab.data.files import File
-from flixlab.data.layouts import Columns
+from flixlab.data.formats.cells import refuse
+from flixlab.data.formats.delimited import split_blocks
+from flixlab.data.formats.files import File
+from flixlab.data.formats.layouts import Columns
+from flixlab.data.formats.tables import Table, assemble, naming
 from flixlab.data.ratings import Ratings
-from flixlab.data.tables import Table, assemble, naming
 from flixlab.errors import FlixlabError
 from flixlab.progress import track
 

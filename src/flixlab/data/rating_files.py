@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from flixlab.data import column_names, ids
-from flixlab.data.cells import refuse
+from flixlab.data import ids
 from flixlab.data.dates import check_date_order
-from flixlab.data.files import File
-from flixlab.data.folders import AnyPath, choose_files
-from flixlab.data.layouts import HOW_TO_NAME, Chosen, Layout, Rows, name_key
+from flixlab.data.formats import column_names
+from flixlab.data.formats.cells import refuse
+from flixlab.data.formats.files import File
+from flixlab.data.formats.folders import AnyPath, choose_files
+from flixlab.data.formats.layouts import HOW_TO_NAME, Chosen, Layout, Rows, name_key
+from flixlab.data.formats.tables import Table, naming, read_table
 from flixlab.data.prize_files import is_prize_text, read_prize_pairs, read_prize_ratings
 from flixlab.data.ratings import Ratings
-from flixlab.data.tables import Table, naming, read_table
 from flixlab.errors import FlixlabError
 
 ROLES = ("user", "item", "rating", "timestamp")

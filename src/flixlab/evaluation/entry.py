@@ -55,11 +55,8 @@ class Entry:
 
     @classmethod
     def load(cls, folder: Path) -> Entry:
-        paths = {table: folder / f"{table}.parquet" for table in TABLES}
-        return cls(
-            **json.loads((folder / "entry.json").read_text(encoding="utf-8")),
-            **{
-                table: pd.read_parquet(path) if path.exists() else None
-                for table, path in paths.items()
-            },
-        )
+        saved = json.loads((folder / "entry.json").read_text(encoding="utf-8"))
+        for table in TABLES:
+            path = folder / f"{table}.parquet"
+            saved[table] = pd.read_parquet(path) if path.exists() else None
+        return cls(**saved)

@@ -10,6 +10,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 WIDTH = 7.0
@@ -44,7 +45,7 @@ MODEL_COLOURS = {
 matplotlib.style.use("seaborn-v0_8-whitegrid")
 mpl.rcParams.update(
     {
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "xtick.major.pad": 6,
         "ytick.major.pad": 6,
         "font.size": 10,

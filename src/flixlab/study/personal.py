@@ -13,7 +13,7 @@ from flixlab.models.storage import load_model, save_model
 from flixlab.study.paths import StudyPaths
 
 if TYPE_CHECKING:
-    from flixlab.models.bayes_mf import BayesMf
+    from flixlab.models.bayes.model import BayesMf
 
 CHAPTER = "11_your_recommendations"
 RANKER, RATER, TITLES = "ranker.npz", "rater.npz", "titles.parquet"

@@ -1,7 +1,6 @@
 """Which data, settings and code made a report."""
 
 import hashlib
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +39,7 @@ def describe_study(paths: StudyPaths, settings: Settings) -> dict[str, Any]:
     return {
         "name": paths.study,
         "sources": [Path(source).name for source in study.sources],
-        "credits": [asdict(credit) for credit in credits],
+        "credits": [credit._asdict() for credit in credits],
         "settings": {"study": own, **shared},
         "code": code_hash(*notebooks, paths.root / "own_models.py"),
     }

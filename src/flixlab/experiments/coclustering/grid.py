@@ -18,8 +18,8 @@ from flixlab.evaluation.metrics import rmse
 from flixlab.evaluation.parallel import run_jobs
 from flixlab.evaluation.scoring import Holdout
 from flixlab.models.biases import Biases
-from flixlab.models.cocluster import Cocluster, Divergence
-from flixlab.models.cocluster_starts import Start, starting_clusters
+from flixlab.models.cocluster.model import Cocluster, Divergence
+from flixlab.models.cocluster.starts import Start, starting_clusters
 from flixlab.models.registry import create_model
 
 SCHEMES = (1, 2, 3, 4, 5, 6)

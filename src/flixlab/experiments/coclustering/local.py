@@ -15,7 +15,7 @@ from flixlab.evaluation.metrics import rmse
 from flixlab.evaluation.parallel import run_jobs
 from flixlab.evaluation.scoring import Holdout
 from flixlab.experiments.coclustering.grid import Population
-from flixlab.models.local_svd import LocalSvd
+from flixlab.models.cocluster.local_svd import LocalSvd
 
 PUBLISHED_SIZE = 20
 # The slides name scheme 3. Their numbering may not be ours, so scheme 5 is tried as well.

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from flixlab.data.ratings import Ratings
 from flixlab.errors import CannotAnswer
 from flixlab.evaluation.metrics import rmse
-from flixlab.models.cocluster import Cocluster
+from flixlab.models.cocluster.model import Cocluster
 from flixlab.reporting.style import blank_figure
 
 MAX_BINS = 60

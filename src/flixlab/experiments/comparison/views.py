@@ -37,7 +37,7 @@ def error_by_support(board: Leaderboard, side: str) -> pd.DataFrame:
         | rmse_interval(
             test.take(bands == band), board.entry(name).predicted[bands == band]
         ).columns("rmse")
-        for band in np.flatnonzero(np.bincount(bands) >= MIN_BAND_RATINGS)
+        for band in np.flatnonzero(np.bincount(bands) >= MIN_BAND_RATINGS).tolist()
         for name in board.ranked("rmse")["model"]
     ]
     if not rows:

@@ -11,9 +11,9 @@ from flixlab.evaluation import intervals
 from flixlab.evaluation.parallel import run_jobs
 from flixlab.evaluation.scoring import Holdout, Settings
 from flixlab.experiments.factorization.article import recipe
-from flixlab.models.sgd_blocks import VISIT
-from flixlab.models.sgd_kernel import padded_rows, run_epoch
-from flixlab.models.sgd_mf import SgdMf
+from flixlab.models.sgd.blocks import VISIT
+from flixlab.models.sgd.kernel import padded_rows, run_epoch
+from flixlab.models.sgd.model import SgdMf
 from flixlab.reporting import charts
 from flixlab.reporting.style import blank_figure, colours
 

@@ -16,7 +16,7 @@ from flixlab.errors import CannotAnswer
 from flixlab.evaluation.intervals import Estimate, rmse_difference
 from flixlab.evaluation.metrics import rmse
 from flixlab.evaluation.scoring import Holdout
-from flixlab.models.genre_clusters import GenreClusters
+from flixlab.models.clusters.genre_clusters import GenreClusters
 from flixlab.reporting.style import MODEL_COLOURS, new_figure
 
 SEEDS = 5

@@ -15,7 +15,7 @@ from flixlab.data.splits import Split
 from flixlab.evaluation.intervals import Estimate, rmse_difference, rmse_interval
 from flixlab.evaluation.metrics import rmse
 from flixlab.evaluation.scoring import Holdout
-from flixlab.models.knn import Distance
+from flixlab.models.knn.model import Distance
 
 DISTANCES: tuple[str, ...] = get_args(Distance)
 ARTICLE_DISTANCES = ("euclidean", "manhattan", "minkowski", "mahalanobis")

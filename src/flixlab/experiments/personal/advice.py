@@ -15,11 +15,11 @@ from flixlab.data.personal_matching import Matches, match_list
 from flixlab.errors import CannotAnswer, FlixlabError
 from flixlab.experiments.personal.picker import Picker
 from flixlab.models.base import Model
-from flixlab.models.endorsements import endorsement_range, endorsements
-from flixlab.models.popularity import Popularity
+from flixlab.models.ranking.endorsements import endorsement_range, endorsements
+from flixlab.models.ranking.popularity import Popularity
 
 if TYPE_CHECKING:
-    from flixlab.models.bayes_mf import BayesMf
+    from flixlab.models.bayes.model import BayesMf
 
 LEVEL = 0.8
 REASONS = 3

@@ -19,7 +19,7 @@ from flixlab.experiments.personal.picker import Picker
 from flixlab.models.registry import create_model
 
 if TYPE_CHECKING:
-    from flixlab.models.bayes_mf import BayesMf
+    from flixlab.models.bayes.model import BayesMf
 
 # From the simplest up: of equal scores, the earlier is chosen.
 RANKERS = ["popularity", "ease", "ials", "rank_blend"]

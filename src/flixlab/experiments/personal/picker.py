@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from flixlab.models.base import Model
-from flixlab.models.popularity import Popularity
+from flixlab.models.ranking.popularity import Popularity
 
 # Both were chosen on validation newcomers of the MovieLens and Netflix studies.
 POPULARITY_WEIGHT = 3

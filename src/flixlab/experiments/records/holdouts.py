@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from flixlab.data.datasets import load_catalogue, load_ratings, load_users
+from flixlab.data.datasets import load_catalogue, load_ml_1m_without_times, load_ratings, load_users
 from flixlab.data.ratings import Ratings
 from flixlab.data.splits import split_per_user
 from flixlab.evaluation.scoring import Holdout
@@ -23,7 +23,7 @@ def ml_100k(folder: Path, numbers: range) -> list[Holdout]:
 
 def ml_1m(folder: Path) -> list[Holdout]:
     """The fold of myFM's benchmark: the first tenth of the rows after NumPy's legacy shuffle."""
-    ratings = load_ratings("ml-1m-undated", folder)
+    ratings = load_ml_1m_without_times(folder)
     is_test = np.zeros(len(ratings), bool)
     is_test[np.random.RandomState(0).permutation(len(ratings))[:MYFM_TEST_ROWS]] = True
     return [Holdout(*_parts(ratings, is_test))]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from flixlab.data.datasets import load_ratings
+from flixlab.data.datasets import load_ml_1m_without_times
 from flixlab.data.filters import filter_activity
 from flixlab.data.ratings import Ratings
 from flixlab.data.splits import Split, split_per_user
@@ -22,7 +22,7 @@ PENALTIES = [100, 200, 350, 500, 750, 1100, 1600]
 
 def ranking_record(folder: Path) -> dict[str, Any]:
     """`rank_blend` at its defaults, beside an EASE that is tuned on the validation ratings."""
-    return compare_with_ease(ranking_split(load_ratings("ml-1m-undated", folder)))
+    return compare_with_ease(ranking_split(load_ml_1m_without_times(folder)))
 
 
 def ranking_split(ratings: Ratings) -> Split:

@@ -117,7 +117,7 @@ RATING_RECORDS = {
         "ML-1M, myFM's fold, without times",
         holdouts.ml_1m,
         "The published figure is myFM's ordered probit, with dates. Ours is from ratings alone, on "
-        "a copy without times whose rows appear to be in the official order.",
+        "ml-1m-undated, whose rows appear to be in the official order (on ml-1m if it is absent).",
         published=0.8140,
         target=0.810,
     ),

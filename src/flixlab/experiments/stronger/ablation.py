@@ -11,8 +11,8 @@ from flixlab.evaluation.entry import Entry
 from flixlab.evaluation.intervals import Estimate, holm, rmse_difference
 from flixlab.evaluation.metrics import rmse
 from flixlab.evaluation.scoring import Holdout
-from flixlab.models.bayes_features import item_features, user_features
-from flixlab.models.bayes_scale import Scale
+from flixlab.models.bayes.features import item_features, user_features
+from flixlab.models.bayes.scale import Scale
 from flixlab.reporting import charts
 
 CONTROL = "nothing (another seed)"

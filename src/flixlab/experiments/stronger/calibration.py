@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from flixlab.data.filters import users_within
 from flixlab.data.ratings import Ratings
 from flixlab.evaluation.intervals import rate_interval
-from flixlab.models.bayes_mf import BayesMf
+from flixlab.models.bayes.model import BayesMf
 from flixlab.reporting import charts
 from flixlab.reporting.style import GREY
 

@@ -115,9 +115,13 @@ def _render(template: str, target: Path, **context: Any) -> None:
     environment.filters |= {
         "markdown_table": tables.to_markdown,
         "markdown_text": tables.escape_markdown,
-        "number": lambda value, digits=4: "" if pd.isna(value) else f"{value:z,.{digits}f}",
+        "number": _number,
     }
     _write(target, environment.get_template(template).render(context))
+
+
+def _number(value: float, digits: int = 4) -> str:
+    return "" if pd.isna(value) else f"{value:z,.{digits}f}"
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,0 +1,1 @@
+"""From a file as it was saved to named columns of clean cells."""

@@ -1,0 +1,1 @@
+"""A stack on top of bayes_mf."""

@@ -1,0 +1,166 @@
+"""Evidence that factors miss: how a user's ratings of very similar items departed from the fit.
+
+A few dozen factors describe broad tastes. That someone likes one series better than its genre
+suggests shows only in their residuals on the few items closest to it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit, prange
+from scipy.linalg import lapack
+
+from flixlab.data.ratings import Ratings
+from flixlab.models.base import Pairs
+from flixlab.models.bayes.layout import NO_DAY
+from flixlab.models.bayes.posterior import Posterior
+from flixlab.models.lanes import LANES, add_product, load, spread, store
+
+# Neighbours come from this many of the most rated items, which bounds time and memory.
+ANCHORS = 2048
+NEIGHBOURS = 128
+ITEMS_PER_BLOCK = 1024
+PAIRS_PER_TASK = 1024
+TASTE_SIZE = 64
+RIDGE = 300
+
+
+class Neighbours(NamedTuple):
+    """Each item's nearest items, and each user's residuals, laid out like `Ratings.by_user`.
+
+    `likeness` is 3 × items × neighbours: the cosine of two items' audiences, the cosine of their
+    predicted ratings, and the weight of one in a ridge regression of the other's audience.
+    """
+
+    nearest: np.ndarray
+    likeness: np.ndarray
+    starts: np.ndarray
+    rated: np.ndarray
+    residuals: np.ndarray
+    days: np.ndarray
+
+    def sums(self, pairs: Pairs, kernels: np.ndarray) -> np.ndarray:
+        """4 LANES × pairs: Σ w e and Σ w over the rated neighbours, then over that day's.
+
+        It is fastest when each user's pairs lie together.
+        """
+        days = np.full(len(pairs.users), NO_DAY - 1) if pairs.days is None else pairs.days
+        sums = _sum_neighbours(self, kernels, pairs.users, pairs.items, days.view(np.int64))
+        return np.ascontiguousarray(sums.T)
+
+    def kernels(self) -> np.ndarray:
+        """(Items × neighbours) × LANES: weights from broad to sharp, for the stack to mix."""
+        audience, taste, link = self.likeness.reshape(3, -1)
+        audience2, taste4 = audience**2, (taste**2) ** 2
+        taste8 = taste4**2
+        cosines = [audience2**2, (audience2**2) ** 2, taste4, taste8**2, taste8 * audience2]
+        return np.column_stack([*cosines, link, link**2, link * taste4])
+
+
+def find_neighbours(
+    ratings: Ratings, residuals: np.ndarray, posterior: Posterior, use_days: bool
+) -> Neighbours:
+    rows = ratings.matrix(np.arange(len(ratings), dtype=np.int32))
+    anchors = np.sort(np.argsort(-ratings.item_counts, kind="stable")[:ANCHORS])
+    places = np.full(ratings.n_items, -1)
+    places[anchors] = np.arange(len(anchors))
+    raters, anchored = rows.T.tocsr(), rows[:, anchors]
+
+    def shared_users(items: np.ndarray) -> np.ndarray:
+        lines = (raters.indptr, raters.indices, anchored.indptr, anchored.indices)
+        return _count_shared(items, *lines, len(anchors))
+
+    links, tastes = _links(shared_users(anchors)), _tastes(posterior)
+    roots = np.sqrt(ratings.item_counts).astype(np.float32)
+    count = min(NEIGHBOURS, len(anchors))
+    nearest = np.empty((ratings.n_items, count), np.int32)
+    likeness = np.empty((3, *nearest.shape), np.float32)
+    for first in range(0, ratings.n_items, ITEMS_PER_BLOCK):
+        items = np.arange(first, min(first + ITEMS_PER_BLOCK, ratings.n_items))
+        audience = shared_users(items) / roots[items, None] / roots[anchors]
+        link = links[places[items]] * (places[items, None] >= 0)
+        block = np.stack([audience, np.maximum(tastes[items] @ tastes[anchors].T, 0), link])
+        block *= items[:, None] != anchors
+        closeness = block[0] + block[1] ** 2 / 2 + 10 * block[2]
+        chosen = np.sort(np.argpartition(-closeness, count - 1)[:, :count])
+        nearest[items] = anchors[chosen]
+        likeness[:, items] = np.take_along_axis(block, chosen[None], axis=2)
+    days = np.full(len(ratings), NO_DAY, np.int32)
+    if use_days and ratings.timestamps is not None:
+        days[:] = np.maximum(ratings.timestamps.astype("datetime64[D]").view(np.int64), NO_DAY)
+    order = rows.data
+    return Neighbours(nearest, likeness, rows.indptr, rows.indices, residuals[order], days[order])
+
+
+def _links(shared: np.ndarray) -> np.ndarray:
+    """The positive weights of Steck's EASE: row i predicts who rated item i."""
+    shared.flat[:: len(shared) + 1] += RIDGE
+    upper = lapack.dpotri(lapack.dpotrf(shared.astype(np.float64))[0])[0].astype(np.float32)
+    return np.maximum(-(upper + upper.T) / upper.diagonal()[:, None], 0)
+
+
+def _tastes(posterior: Posterior) -> np.ndarray:
+    """Unit rows whose products are the correlations, over users, of two items' factor scores."""
+    users, items = (
+        side - side.mean(axis=0) for side in (posterior.user_factors, posterior.item_factors)
+    )
+    squares, axes = np.linalg.eigh((users.T @ users).astype(np.float64))
+    tastes = items @ (axes * np.sqrt(squares.clip(0)))
+    tastes = tastes @ np.linalg.eigh(tastes.T @ tastes)[1][:, -TASTE_SIZE:]
+    return (tastes / (np.linalg.norm(tastes, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
+
+
+@njit(cache=True, parallel=True)
+def _count_shared(
+    items: np.ndarray,
+    item_starts: np.ndarray,
+    raters: np.ndarray,
+    user_starts: np.ndarray,
+    anchors: np.ndarray,
+    width: int,
+) -> np.ndarray:
+    shared = np.zeros((len(items), width), np.float32)
+    for row in prange(len(items)):
+        for user in raters[item_starts[items[row]] : item_starts[items[row] + 1]]:
+            for anchor in anchors[user_starts[user] : user_starts[user + 1]]:
+                shared[row, np.uint32(anchor)] += np.float32(1)
+    return shared
+
+
+@njit(cache=True, parallel=True)
+def _sum_neighbours(
+    neighbours: Neighbours,
+    kernels: np.ndarray,
+    users: np.ndarray,
+    items: np.ndarray,
+    days: np.ndarray,
+) -> np.ndarray:
+    nearest, _, starts, rated, residuals, rated_days = neighbours
+    count = nearest.shape[1]
+    sums = np.empty((len(users), 4 * LANES), np.float32)
+    for task in prange(-(-len(users) // PAIRS_PER_TASK)):
+        # Where each item was last seen among the ratings; it is this user's if it lies in range.
+        places, hits, user = np.full(len(nearest), -1, np.int32), np.empty(count + 1, np.int64), -1
+        for pair in range(task * PAIRS_PER_TASK, min((task + 1) * PAIRS_PER_TASK, len(users))):
+            if users[pair] != user:
+                user = users[pair]
+                for place in range(starts[user], starts[user + 1]):
+                    places[rated[place]] = place
+            near, first, end, found = nearest[items[pair]], starts[user], starts[user + 1], 0
+            for rank in range(count):
+                hits[np.uint64(found)] = rank
+                place = places[np.uint32(near[rank])]
+                found += (place >= first) & (place < end)
+            total, mass, day_total, day_mass = spread(0), spread(0), spread(0), spread(0)
+            for rank in hits[:found]:
+                place, weights = places[near[rank]], load(kernels, items[pair] * count + rank, 0)
+                total = add_product(total, spread(residuals[place]), weights)
+                mass = add_product(mass, spread(1), weights)
+                if rated_days[place] == days[pair]:
+                    day_total = add_product(day_total, spread(residuals[place]), weights)
+                    day_mass = add_product(day_mass, spread(1), weights)
+            store(sums, pair, 0, total)
+            store(sums, pair, LANES, mass)
+            store(sums, pair, 2 * LANES, day_total)
+            store(sums, pair, 3 * LANES, day_mass)
+    return sums

@@ -1,0 +1,1 @@
+"""Clusters of users: k-means, and agglomerative clusters by genre."""

@@ -1,0 +1,1 @@
+"""Bregman co-clustering, and local SVD in its blocks."""

@@ -1,0 +1,1 @@
+"""Models that make lists, and predict no ratings."""

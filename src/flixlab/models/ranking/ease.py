@@ -1,0 +1,139 @@
+"""EASE: Steck, "Embarrassingly Shallow Autoencoders for Sparse Data"."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+from numba import njit, prange
+from pydantic import Field, PositiveFloat, PositiveInt
+from scipy import sparse
+
+from flixlab.data.ratings import Ratings
+from flixlab.errors import Diverged
+from flixlab.models.base import SCORES_PER_BLOCK, Model, Side
+from flixlab.models.ranking.endorsements import (
+    endorsement_matrix,
+    endorsement_range,
+    endorsement_row,
+    tie_breaks,
+)
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+
+@dataclass(kw_only=True, eq=False)
+class Ease(Model):
+    """s_u = x_u B, where B minimises Σ_u w_u ‖x_u − x_u B‖² + penalty ‖B‖² with a zero diagonal.
+
+    With P = (XᵀWX + penalty I)⁻¹, B_ij = −P_ij / P_jj. The weight w_u is proportional to the
+    user's count of endorsements to the power −activity_damping; the published model has 0.
+
+    No matrix larger than `max_size` squared is inverted. With that many users or fewer, and more
+    items than users, Woodbury's identity gives the same scores from a users × users matrix.
+    Otherwise only the `max_size` most endorsed items take part, and the rest score zero.
+    """
+
+    penalty: PositiveFloat = 100
+    activity_damping: Annotated[float, Field(ge=0, le=1)] = 0
+    max_size: PositiveInt = 4000
+
+    predicts_ratings: ClassVar[bool] = False
+
+    def _fit(self, ratings: Ratings, side: Side) -> None:
+        self.span_ = endorsement_range(ratings)
+        self.liked_ = endorsement_matrix(ratings, self.span_)
+        self.tie_breaks_ = tie_breaks(self.liked_)
+        counts = np.diff(self.liked_.indptr)
+        weights = np.maximum(counts, 1.0) ** -self.activity_damping
+        roots = np.sqrt(weights * counts.sum() / (weights @ counts)).astype(np.float32)
+        weighted = self.liked_.copy()
+        weighted.data *= np.repeat(roots, counts)
+        self.through_users_ = ratings.n_users <= min(ratings.n_items - 1, self.max_size)
+        if self.through_users_:
+            self._fit_users(weighted, roots)
+        else:
+            self._fit_items(weighted)
+
+    def _fit_items(self, weighted: sparse.csr_array) -> None:
+        self.kept_ = np.sort(np.argsort(-self.tie_breaks_, kind="stable")[: self.max_size])
+        self.weights_ = _ridge_inverse(weighted[:, self.kept_], self.penalty)
+        self.weights_ /= -self.weights_.diagonal()
+        np.fill_diagonal(self.weights_, 0)
+
+    def _fit_users(self, weighted: sparse.csr_array, roots: np.ndarray) -> None:
+        """penalty · P = I − XᵀMX. Keep M, and the diagonal h of XᵀMX."""
+        self.weights_ = _ridge_inverse(weighted.T.tocsr(), self.penalty) * np.outer(roots, roots)
+        by_item = self.liked_.T.tocsr()
+        step = max(SCORES_PER_BLOCK // len(roots), 1)
+        blocks = (by_item[first : first + step] for first in range(0, by_item.shape[0], step))
+        self.leverage_ = np.concatenate(
+            [(block * (block @ self.weights_)).sum(axis=1) for block in blocks]
+        )
+
+    def _scores(self, users: np.ndarray) -> np.ndarray:
+        return self._score_rows(self.liked_[users])
+
+    def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self._score_rows(endorsement_row(items, values, self.span_, self.train_.n_items))[0]
+
+    def _score_rows(self, rows: sparse.csr_array) -> np.ndarray:
+        if self.through_users_:
+            dense = rows.toarray()
+            scores = (dense @ self.liked_.T) @ self.weights_ @ self.liked_
+            scores = (scores - dense * self.leverage_) / (1 - self.leverage_)
+        elif len(self.kept_) == rows.shape[1]:
+            scores = rows @ self.weights_
+        else:
+            scores = np.zeros(rows.shape, np.float32)
+            scores[:, self.kept_] = rows[:, self.kept_] @ self.weights_
+        scores += self.tie_breaks_
+        return scores
+
+    def _memory_needed(self, ratings: Ratings) -> int:
+        size = min(ratings.n_users, ratings.n_items)
+        return 12 * min(size, self.max_size) ** 2 + 32 * len(ratings)
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> dict[str, Any]:
+        return {"penalty": trial.suggest_float("penalty", 10, 2000, log=True)}
+
+
+def _ridge_inverse(matrix: sparse.csr_array, penalty: float) -> np.ndarray:
+    """(AᵀA + penalty I)⁻¹ by Cholesky, in float32 and in place."""
+    from scipy.linalg import lapack  # Slow to load, and a saved model does not need it.
+
+    columns = matrix.T.tocsr()
+    matrix.sort_indices()
+    gram = _lower_gram(
+        (columns.indptr, columns.indices, columns.data),
+        (matrix.indptr, matrix.indices, matrix.data),
+    )
+    gram[np.diag_indices_from(gram)] += penalty
+    # The transpose is in Fortran order, which LAPACK overwrites without a copy.
+    factor, failed = lapack.spotrf(gram.T, overwrite_a=True)
+    if failed:
+        raise Diverged(f"EASE can't be solved with a penalty as small as {penalty:g}. Raise it.")
+    inverse = lapack.spotri(factor, overwrite_c=True)[0].T
+    inverse += np.tril(inverse, -1).T
+    return inverse
+
+
+@njit(cache=True, parallel=True)
+def _lower_gram(columns: tuple[np.ndarray, ...], rows: tuple[np.ndarray, ...]) -> np.ndarray:
+    """The lower triangle of AᵀA, from the CSR arrays of Aᵀ and of A."""
+    column_starts, column_rows, column_values = columns
+    row_starts, row_columns, row_values = rows
+    size = len(column_starts) - 1
+    gram = np.zeros((size, size), np.float32)
+    for column in prange(size):
+        line = gram[column]
+        for entry in range(column_starts[column], column_starts[column + 1]):
+            row, value = column_rows[entry], column_values[entry]
+            for other in range(row_starts[row], row_starts[row + 1]):
+                if row_columns[other] > column:
+                    break
+                line[row_columns[other]] += value * row_values[other]
+    return gram

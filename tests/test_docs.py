@@ -1,0 +1,54 @@
+"""The docs say what the code and the committed reports say."""
+
+import re
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+from flixlab.study import settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "reports/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def findings(name):
+    return re.findall(r"^- \*\*(?:Claims|Ratings|Lists|Records|Speed)\.\*\*.*", read(name), re.M)
+
+
+def test_the_readmes_findings_are_the_computed_ones():
+    assert len(findings("README.md")) == 5
+    assert findings("README.md") == findings("reports/README.md")
+
+
+def test_the_examples_are_the_code_that_runs(tmp_path, monkeypatch):
+    own_model, session = re.findall(
+        r"```python\n(.*?)```", read("docs/your-data-and-models.md"), re.S
+    )
+    assert own_model in read("own_models.py")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(session, names)
+    assert names["model"].recommend([1])["item"].tolist() == ["C"]
+
+
+def test_every_setting_is_explained():
+    sections = [
+        kind
+        for kind in vars(settings).values()
+        if isinstance(kind, type) and issubclass(kind, BaseModel)
+    ]
+    keys = {key for section in sections for key in section.model_fields} - {"class_name"}
+    assert keys <= set(
+        re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", read("docs/settings.md"))))
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -94,7 +94,7 @@ models:
   kmeans: {}
   genre_clusters: {}
   svd: {}
-  sgd_mf: {}
+  sgd_mf: {factors: 100}
   surprise_svd: {}
   surprise_svdpp: {}
   surprise_nmf: {}

@@ -9,3 +9,5 @@ stages:
     outs:
       - reports/index.html: {cache: false}
       - reports/README.md: {cache: false}
+    metrics:
+      - reports/metrics: {cache: false}

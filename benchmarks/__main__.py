@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import breadth, scale, speed
+from benchmarks import breadth, document, scale, speed
 from benchmarks.bench import ROOT, Bench
 from benchmarks.inputs import QUICK_RATINGS
 from benchmarks.synthetic import write_ratings
@@ -60,6 +60,8 @@ def run(options: argparse.Namespace) -> None:
                 scale.pipeline(bench, [QUICK_RATINGS] if options.quick else options.only)
             case "breadth":
                 breadth.breadth(bench)
+    if not options.quick:
+        document.PAGE.write_bytes(document.with_current_figures().encode())
     print(f"The tables are in {reports}.")
     if bench.failures:
         raise FlixlabError(f"These failed: {'; '.join(bench.failures)}.")

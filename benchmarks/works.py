@@ -95,7 +95,6 @@ def _bayes(data: str, rank: int) -> Work:
 WORKS = {
     "sgd_mf-100k": _sgd(U1, LIBMF=1, Cornac=1, Surprise=25),
     "sgd_mf-1m": _sgd(ML_1M, LIBMF=1, Cornac=1, Surprise=25),
-    "sgd_mf-9m": _sgd(SYNTHETIC, LIBMF=5, Cornac=5),
     "user_knn": _knn("user_knn", "KNNWithZScore"),
     "item_knn": _knn("item_knn", "KNNBaseline"),
     "cocluster": _cocluster(),
@@ -107,6 +106,6 @@ WORKS = {
         [Entry("pandas", "peers:pandas_prize_reader", {}, 5)],
     ),
     "bayes_mf-100k": _bayes(U1, rank=10),
-    "sgd_mf-9m-surprise": _sgd(SYNTHETIC, Surprise=5),
+    "sgd_mf-9m": _sgd(SYNTHETIC, LIBMF=5, Cornac=5, Surprise=5),
     "bayes_mf-1m": _bayes(ML_1M, rank=32),
 }

@@ -544,5 +544,3 @@ stages:
         - reports/${key}/notebooks/09_stronger_models.html: {cache: false}
         - reports/${key}/notebooks/10_comparison.html: {cache: false}
         - reports/${key}/notebooks/11_your_recommendations.html: {cache: false}
-      metrics:
-        - reports/${key}/metrics.json: {cache: false}

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
+from benchmarks import document
 from flixlab.study import settings
 
 ROOT = Path(__file__).parents[1]
@@ -23,6 +24,11 @@ def findings(name):
 def test_the_readmes_findings_are_the_computed_ones():
     assert len(findings("README.md")) == 5
     assert findings("README.md") == findings("reports/README.md")
+
+
+def test_the_performance_tables_are_the_measured_ones():
+    assert read("docs/performance.md") == document.with_current_figures()
+    assert "| sgd_mf-9m | flixlab |" in read("docs/performance.md")
 
 
 def test_the_examples_are_the_code_that_runs(tmp_path, monkeypatch):

@@ -57,3 +57,26 @@ def test_a_table_sorts_and_downloads(tab, finished):
         with tab.expect_download() as download:
             table.get_by_role("link", name=label).click()
         assert expected in download.value.path().read_text()
+
+
+CLIPPED_OR_OVERLAPPING = """() => {
+  const frame = document.documentElement.getBoundingClientRect();
+  const texts = [...document.querySelectorAll("text")]
+    .map(t => [t.textContent, t.getBoundingClientRect()]);
+  const outside = (a) => a.left < frame.left || a.right > frame.right
+    || a.top < frame.top || a.bottom > frame.bottom;
+  const shared = (a, b, start, end) => Math.min(a[end], b[end]) - Math.max(a[start], b[start]);
+  const overlap = (a, b) => shared(a, b, "left", "right") > 1 && shared(a, b, "top", "bottom") > 5;
+  return texts
+    .filter(([, a]) => outside(a) || texts.some(([, b]) => a !== b && overlap(a, b)))
+    .map(([text]) => text);
+}"""
+
+
+def test_no_label_of_a_committed_figure_is_clipped_or_overlaps(tab):
+    faults = {}
+    for figure in sorted(COMMITTED.rglob("*.svg")):
+        tab.goto(figure.as_uri())
+        faults[figure.relative_to(COMMITTED).as_posix()] = tab.evaluate(CLIPPED_OR_OVERLAPPING)
+    assert len(faults) > 30
+    assert {name: labels for name, labels in faults.items() if labels} == {}

@@ -37,9 +37,9 @@ def test_every_model_is_compared_and_so_is_the_example_of_ones_own(finished):
 
 def test_dvc_shows_the_metrics(finished):
     shown = json.loads(finished.dvc("metrics", "show", "--json"))
-    metrics = shown[""]["data"]["reports/own/metrics.json"]["data"]
+    metrics = shown[""]["data"]["reports/metrics/own.json"]["data"]
     board = finished.table("10_comparison/leaderboard").set_index("model")
-    assert metrics["bias"]["rmse"] == pytest.approx(board.loc["bias", "rmse"], abs=1e-4)
+    assert metrics["rmse"]["bias"] == pytest.approx(board.loc["bias", "rmse"], abs=1e-4)
 
 
 def test_nothing_reruns_when_nothing_changed(study):

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.transforms import offset_copy
 
 from flixlab.reporting.style import (
     GREY,
@@ -23,6 +24,7 @@ from flixlab.reporting.style import (
 )
 
 LABEL_COLUMNS = 36
+ROUND_STEPS = [1, 2, 5, 10]
 
 
 def dots(
@@ -42,8 +44,8 @@ def dots(
     axes.scatter(frame[value], rows, c=shades, zorder=3, s=36)
     if reference is not None:
         axes.axvline(reference, color=GREY, linestyle="--", linewidth=1)
-    axes.xaxis.set_major_locator(MaxNLocator(6))
-    _write_values(axes, [f"{number:,.{digits}f}" for number in frame[value]])
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
+    _write_values(axes, [f"{number:z,.{digits}f}" for number in frame[value]])
     return figure
 
 
@@ -55,9 +57,9 @@ def bars(
     axes.barh(rows, frame[value], color=shades, height=0.7)
     if _has_interval(frame):
         axes.hlines(rows, frame["low"], frame["high"], colors=INK, linewidth=1.2)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
-    _write_values(axes, [f"{number:,.{digits}f}" for number in frame[value]])
+    _write_values(axes, [f"{number:z,.{digits}f}" for number in frame[value]])
     return figure
 
 
@@ -80,14 +82,20 @@ def lines(
         name, points = series[place]
         marker = MARKERS[place % len(MARKERS)] if len(points) <= 25 else None
         axes.plot(points[x], points[y], color=shade, marker=marker, markersize=4.5, label=name)
-        if _has_interval(points):
-            axes.fill_between(
-                points[x], points["low"], points["high"], color=shade, alpha=0.13, lw=0
-            )
+        if not _has_interval(points):
+            continue
+        interval = points[x], points["low"], points["high"]
+        if len(series) > 2 and marker:
+            # Many bands would merge into one, so each series gets bars, set a little apart.
+            aside = (place - (len(series) - 1) / 2) * 2.5
+            shifted = offset_copy(axes.transData, figure, x=aside, units="points")
+            axes.vlines(*interval, color=shade, linewidth=1, alpha=0.7).set_transform(shifted)
+        else:
+            axes.fill_between(*interval, color=shade, alpha=0.13, linewidth=0)
     if reference is not None:
         axes.axhline(reference[1], color=GREY, linestyle="--", linewidth=1, label=reference[0])
     if frame[x].dtype.kind in "iu":
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(8, steps=ROUND_STEPS, integer=True))
     log_scale(axes, log)
     if by or reference:
         legend_below(figure, axes)
@@ -102,13 +110,15 @@ def heatmap(
 
     figure, axes = new_figure(title, xlabel, ylabel, 1.8 + 0.32 * len(table))
     labels = axes.get_xlabel(), axes.get_ylabel()
+    signed = table.min(axis=None) < 0 < table.max(axis=None)
     sns.heatmap(
         table,
         ax=axes,
         annot=True,
-        fmt=f".{digits}f",
+        fmt=f"z.{digits}f",
         annot_kws={"size": 8.5},
-        cmap="cividis",
+        cmap="RdBu" if signed else "cividis",
+        center=0 if signed else None,
         linewidths=0.5,
         xticklabels=True,
         yticklabels=True,

@@ -48,6 +48,6 @@ def named_points(
             textcoords="axes fraction",
             va="center",
             fontsize=9.5,
-            arrowprops={"arrowstyle": "-", "color": shade, "linewidth": 0.7, "relpos": (0, 0.5)},
+            arrowprops={"arrowstyle": "-", "color": shade, "linestyle": ":", "relpos": (0, 0.5)},
         )
     return figure

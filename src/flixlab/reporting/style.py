@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 WIDTH = 7.0
-TITLE_COLUMNS = 66
+TITLE_COLUMNS = 64
 INK, GREY = "#222222", "#777777"
 # Okabe and Ito's colours, for series that are not models.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933"]
@@ -60,6 +60,8 @@ mpl.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.formatter.useoffset": False,
+        "figure.constrained_layout.w_pad": 0.1,
+        "figure.constrained_layout.h_pad": 0.07,
         "grid.color": "#E8E8E8",
         "text.color": INK,
         # A title such as "Ca$h $ale" is not a formula.
@@ -83,7 +85,7 @@ def blank_figure(title: str, height: float = 3.8) -> Figure:
     """A figure under a title that states its finding. Add axes with `figure.subplots`."""
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     wrapped = textwrap.fill(title, TITLE_COLUMNS)
-    figure.suptitle(wrapped, x=0.01, ha="left", fontsize=11.5, fontweight="bold")
+    figure.suptitle(wrapped, x=0.015, ha="left", fontsize=11.5, fontweight="bold")
     return figure
 
 

@@ -139,6 +139,12 @@ class Settings(Section):
     models: dict[str, dict[str, Any]]
     own_models: dict[Name, OwnModel]
 
+    @model_validator(mode="after")
+    def studies_have_their_own_folders(self) -> Self:
+        for name in {"metrics", "records", "speed"} & set(self.studies):
+            raise ValueError(f"reports/{name} has another use, so give that study another name")
+        return self
+
     def study_name(self, name: str | None) -> str:
         """`name`, or the default study's, if there is such a study."""
         name = name or self.default_study
@@ -166,4 +172,7 @@ def _describe(fault: Any) -> str:
         return f"there is no setting {key}"
     if fault["type"] == "missing":
         return f"{key} is missing"
-    return f"{key} is {fault['input']!r} ({fault['msg'].removeprefix('Value error, ')})"
+    why = fault["msg"].removeprefix("Value error, ")
+    if isinstance(fault["input"], dict):
+        return f"in {key}, {why}"
+    return f"{key} is {fault['input']!r} ({why})"

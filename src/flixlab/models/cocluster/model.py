@@ -123,9 +123,12 @@ class Cocluster(Model):
 
     @classmethod
     def suggest(cls, trial: Trial) -> dict[str, Any]:
+        scheme = trial.suggest_categorical("scheme", (5, 3, 1))
+        # Scheme 1 has one mean for each cluster, not for each block, so it can afford many more.
+        scale = 5 if scheme == 1 else 1
         return {
-            "scheme": trial.suggest_categorical("scheme", (1, 3, 5)),
-            "row_clusters": trial.suggest_int("row_clusters", 2, 20, log=True),
-            "column_clusters": trial.suggest_int("column_clusters", 2, 20, log=True),
+            "scheme": scheme,
+            "row_clusters": scale * trial.suggest_int("row_clusters", 2, 5),
+            "column_clusters": scale * trial.suggest_int("column_clusters", 2, 5),
             "shrinkage": trial.suggest_float("shrinkage", 1, 30, log=True),
         }

@@ -16,17 +16,15 @@ from flixlab.reporting.site.chapters import CODE_STYLE, ChapterPage, render_chap
 from flixlab.reporting.site.results import ABOUT, Results, finished_studies, read_if_there
 from flixlab.reporting.style import to_svg
 
-METRICS = ["rmse", "mae", "precision", "recall", "map", "ndcg"]
 BESIDE_MYFM = "ML-100K u2 to u5, mean, with days and side features"
 
 
 def build_study(folder: Path, about: dict[str, Any]) -> None:
-    """Write a study's ledger, metrics, chapter pages and front page."""
+    """Write a study's ledger, chapter pages and front page."""
     _write(folder / ABOUT, json.dumps(about, indent=1) + "\n")
     results = Results(folder)
     tables.write_csv(results.claims, folder / "tables" / "claims.csv")
     tables.write_csv(results.costed, folder / "tables" / "leaderboard_cost.csv")
-    _write(folder / "metrics.json", json.dumps(_metrics(results), indent=1) + "\n")
     _write(folder / "figures" / "accuracy_vs_cost.svg", _cost_figure(results))
     chapters = _chapters(results)
     for chapter in chapters:
@@ -39,8 +37,11 @@ def build_study(folder: Path, about: dict[str, Any]) -> None:
 
 
 def build_paper(reports: Path, default: str) -> None:
-    """Write the paper. It leads with the study that can test the most claims."""
+    """Write DVC's metrics, and the paper, which leads with the study that tests the most claims."""
     studies = finished_studies(reports)
+    (reports / "metrics").mkdir(exist_ok=True)
+    for study in studies:
+        _write(reports / "metrics" / f"{study.name}.json", json.dumps(_metrics(study), indent=1))
     lead = max(studies, key=lambda study: (study.claims_tested, study.name == default))
     records = _records(reports / "records")
     speed = read_if_there(reports / "speed" / "speed_cost.csv")
@@ -68,8 +69,12 @@ def _chapters(results: Results) -> list[ChapterPage]:
 
 
 def _metrics(results: Results) -> dict[str, dict[str, float]]:
-    board = results.leaderboard.set_index("model").sort_index()[METRICS].round(4)
-    return {str(model): row.dropna().to_dict() for model, row in board.iterrows()}
+    """One figure for each model, since DVC shows them all in one row."""
+    board = results.leaderboard.set_index("model").sort_index().round(4)
+    return {
+        "rmse": board["rmse"].dropna().to_dict(),
+        "ndcg": board.loc[board["rmse"].isna(), "ndcg"].dropna().to_dict(),
+    }
 
 
 def _cost_figure(results: Results) -> str:

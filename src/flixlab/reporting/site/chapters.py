@@ -47,12 +47,12 @@ class _Renderer(IPythonRenderer):
         return f"<h{level}>{text}</h{level}>\n"
 
     def inline_math(self, body: str) -> str:
-        return convert(body)
+        return _mathml(body, "inline")
 
     def block_math(self, body: str) -> str:
         # Formulas set side by side can then wrap on a narrow screen.
         parts = [body] if r"\begin" in body else re.split(r"\\qquad", body)
-        formulas = "".join(convert(part, display="block") for part in parts)
+        formulas = "".join(_mathml(part, "block") for part in parts)
         return f'<span class="formulas">{formulas}</span>'
 
 
@@ -75,6 +75,12 @@ def render_chapter(path: Path) -> ChapterPage:
             pieces += map(_render_output, cell.outputs)
     title = Markup(renderer.title or escape(path.stem))
     return ChapterPage(path.stem, title, renderer.contents, Markup("\n".join(pieces)))
+
+
+def _mathml(latex: str, display: str) -> str:
+    # Browsers set the plain circumflex on top of the letter, not above it.
+    hat = '<mo stretchy="false" style="position:relative;top:-0.22em">&#x002C6;</mo></mover>'
+    return convert(latex, display=display).replace("<mo>&#x0005E;</mo></mover>", hat)
 
 
 def _render_output(output: nbformat.NotebookNode) -> str:

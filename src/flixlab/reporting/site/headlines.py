@@ -70,7 +70,7 @@ def speed_headline(summary: pd.DataFrame) -> str:
     return (
         f"Across {len(summary)} side-by-side runs, flixlab is {factors.min():.1f} to "
         f"{factors.max():.0f} times as fast as the fastest peer; "
-        f"the median is {factors.median():.0f}."
+        f"the median is {factors.median():.0f} times."
     )
 
 

@@ -1,4 +1,4 @@
-# Every setting is explained in docs/settings.md.
+# Every setting is explained in flixlab's docs/settings.md.
 format: 1
 default_study: movielens
 seed: 0

@@ -3,7 +3,9 @@ import zipfile
 from pathlib import Path
 
 from study_folder import run
+from synthetic import planted, planted_frame
 
+from flixlab.study.inputs import Inputs
 from flixlab.study.settings import load_settings
 
 ROOT = Path(__file__).parents[2]
@@ -37,3 +39,10 @@ def test_a_wheel_carries_the_notebooks_and_the_pipeline(tmp_path):
 
 def test_outside_a_study_folder_the_message_says_how_to_make_one(tmp_path):
     assert "flixlab init" in run("flixlab", "run", cwd=tmp_path, check=False)
+
+
+def test_a_file_named_like_a_published_data_set_is_still_ones_own(tmp_path):
+    planted_frame().to_csv(tmp_path / "movielens", index=False)
+    run("flixlab", "init", "study", "--ratings", "movielens", cwd=tmp_path)
+    root = tmp_path / "study"
+    assert len(Inputs.prepare(root, load_settings(root), "own").split.ratings) == len(planted())

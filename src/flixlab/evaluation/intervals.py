@@ -28,7 +28,9 @@ class Estimate(NamedTuple):
     p: float = np.nan
 
     def __format__(self, spec: str) -> str:
-        spec = spec or ".4f"
+        spec = spec or "z.4f"
+        if np.isnan(self.low):
+            return f"{self.value:{spec}} (too little data for an interval)"
         return f"{self.value:{spec}} (95% interval {self.low:{spec}} to {self.high:{spec}})"
 
     def columns(self, name: str = "value") -> dict[str, float]:

@@ -5,16 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from flixlab.data import datasets
 from flixlab.study.paths import StudyPaths, find_root
 from flixlab.study.provenance import code_hash
 from flixlab.study.settings import load_settings
 from flixlab.study.stages import check_models, run_stage
 from flixlab.study.template import CODE_STAMP
-
-STAGES = "pipeline/dvc.yaml"
 
 
 def run_study(name: str | None, *, force: bool = False) -> Path:
@@ -30,23 +26,17 @@ def run_study(name: str | None, *, force: bool = False) -> Path:
         (root / CODE_STAMP).write_text(code_hash(), encoding="utf-8")
     _match_version_control(root)
 
-    arguments = [*_stages_in_order(root, paths.study), *(["--force"] if force else [])]
+    flags = ["--force"] if force else []
     if paths.study == settings.default_study:
-        _dvc(root, "repro", *arguments, "paper")
+        _dvc(root, "repro", *flags)
         return paths.reports.parent / "index.html"
-    _dvc(root, "repro", *arguments)
+    _dvc(root, "repro", f"pipeline/dvc.yaml:report@{paths.study}", *flags)
     # The paper shows every study, but depending on them would make `dvc repro` run them all.
     if (root / "reports" / settings.default_study / "index.html").exists():
         _dvc(root, "repro", "--single-item", "--force", "paper")
     else:
         run_stage("paper", None)
     return paths.reports / "index.html"
-
-
-def _stages_in_order(root: Path, study: str) -> list[str]:
-    """Given only the last stage, DVC would take the notebooks in any order."""
-    stages = YAML(typ="safe").load(root / STAGES)["stages"]
-    return [f"{STAGES}:{name}@{study}" for name, stage in stages.items() if "foreach" in stage]
 
 
 def _match_version_control(root: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from flixlab.data.sources import DATA_SETS
 from flixlab.errors import FlixlabError
 from flixlab.study.paths import PARAMS
 from flixlab.study.provenance import PACKAGE, code_hash
@@ -41,7 +42,11 @@ def lay_out(
         _write_template(draft)
         copies = _raw_copies(folder, files)
         if files:
-            names = {role: copy.name for role, copy in copies.items()}
+            # A bare name such as "movielens" would stand for the published data set.
+            names = {
+                role: f"./{copy.name}" if copy.name in DATA_SETS else copy.name
+                for role, copy in copies.items()
+            }
             _set_own_study(draft / PARAMS, {"folder": "data/raw", **names, **options})
         planned = [folder / path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
         for target in sorted([*planned, *copies.values()]):

@@ -1,0 +1,111 @@
+# Every setting is explained in flixlab's docs/settings.md.
+format: 1
+default_study: movielens
+seed: 0
+scheduler: null  # a Dask address, such as tcp://127.0.0.1:8786; null runs everything here
+
+# Each source is the name of a data set, or a path inside `folder`.
+# `trials` is each model's tuning budget, and `sweeps` the length of bayes_mf's chain.
+studies:
+  movielens:
+    folder: data/raw
+    ratings: movielens
+    titles: movielens
+    trials: 6
+    sweeps: 100
+  netflix:
+    folder: data/raw
+    ratings: netflix-prize
+    titles: netflix-prize
+    listing: netflix-titles
+    shows: netflix-shows
+    engagement: netflix-engagement
+    probe: null
+    sample_users: null
+    trials: 8
+    sweeps: 100
+  ml-100k:
+    folder: data/raw
+    ratings: ml-100k
+    titles: ml-100k
+    users: ml-100k
+  ml-1m:
+    folder: data/raw
+    ratings: ml-1m
+    titles: ml-1m
+    users: ml-1m
+  ml-1m-undated:
+    folder: data/raw
+    ratings: ml-1m-undated
+    titles: ml-1m-undated
+    users: ml-1m-undated
+  ml-latest-small:
+    folder: data/raw
+    ratings: ml-latest-small
+    titles: ml-latest-small
+
+preprocessing:
+  min_user_ratings: 1
+  min_item_ratings: 1
+  split: per_user  # or random, latest, date
+  test: 0.1
+  validation: 0.1
+
+lists:
+  length: 10
+  users: 1000
+
+neighbours:  # 03_knn
+  neighbours: 40
+  genre_clusters: 2
+
+trp:  # 04_svd_trp
+  tiers: 3
+  neighbours: 5
+  test: 0.3
+
+factorization:  # 05_sgd_mf
+  article_factors: 10
+  quantiles: [0, 0.25, 0.5, 0.75, 0.9]
+
+surprise:  # 06_surprise_svd
+  folds: 3
+
+coclustering:  # 07_coclustering
+  sizes: [2, 5, 10, 15, 20, 25]
+  ranks: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+  active_user_ratings: 100
+
+softset:  # 08_softset_vs_knn
+  query: Breaking Bad
+  length: 5
+  threshold: 0.6
+
+personal:  # 11_your_recommendations
+  known_ratings: [1, 3, 5, 10, 20]
+  users: 200
+
+# A setting given here is fixed for the comparison. The rest are tuned on validation data.
+models:
+  global_mean: {}
+  bias: {}
+  user_knn: {}
+  item_knn: {}
+  kmeans: {}
+  genre_clusters: {}
+  svd: {}
+  sgd_mf: {factors: 100}
+  surprise_svd: {}
+  surprise_svdpp: {}
+  surprise_nmf: {}
+  cocluster: {}
+  local_svd: {}
+  bayes_mf: {}
+  blend: {}
+  popularity: {}
+  ease: {}
+  ials: {}
+  rank_blend: {}
+
+# Classes from own_models.py, such as {item_mean: {class: ItemMean}}.
+own_models: {}

@@ -1,0 +1,25 @@
+"""Files as format 1 wrote them, from synthetic ratings. They must never be remade."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from flixlab import load_model
+from flixlab.study.settings import load_settings
+from flixlab.study.stages import check_models
+
+STORED = Path(__file__).parent / "format_1"
+BEST_SCORES = json.loads((STORED / "best_scores.json").read_text())
+
+
+def test_params_still_open():
+    settings = load_settings(STORED)
+    check_models(STORED, settings)
+    assert settings.studies["netflix"].ratings == "netflix-prize"
+
+
+@pytest.mark.parametrize("name", BEST_SCORES)
+def test_a_saved_model_still_gives_its_scores(name):
+    listed = load_model(STORED / f"{name}.npz").recommend([1, 2], n=2)
+    assert listed["score"].tolist() == pytest.approx(BEST_SCORES[name], abs=1e-3)

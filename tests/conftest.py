@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from distributed import LocalCluster
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -29,3 +30,11 @@ def mirror(monkeypatch, no_mirror_unless_asked):
         pytest.skip("set FLIXLAB_MIRROR to run the checks on real data sets")
     monkeypatch.setenv("FLIXLAB_MIRROR", str(Path(MIRROR).resolve()))
     return Path(MIRROR).resolve()
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    """The address of a Dask scheduler with two worker processes, on loopback."""
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster:
+        yield cluster.scheduler_address

@@ -16,22 +16,15 @@ CONTEST = Contest(split_per_user(planted()))
 GRID = [{"factors": factors, "epochs": 5} for factors in range(1, 9)]
 
 
-@pytest.fixture(scope="module")
-def address():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, processes=True, **options) as cluster:
-        yield cluster.scheduler_address
-
-
-def test_a_cluster_tunes_to_the_same_settings(address):
+def test_a_cluster_tunes_to_the_same_settings(scheduler):
     local = CONTEST.tune("sgd_mf", 7, {})
-    with connect(address):
+    with connect(scheduler):
         assert CONTEST.tune("sgd_mf", 7, {}) == local
         assert os.getpid() not in run_jobs(lambda _: os.getpid(), range(4))
     assert run_jobs(lambda _: os.getpid(), [0]) == [os.getpid()]
 
 
-def test_a_worker_killed_midway_changes_nothing(address, tmp_path):
+def test_a_worker_killed_midway_changes_nothing(scheduler, tmp_path):
     killed = tmp_path / "killed"
 
     def predict(holdout, settings):
@@ -40,7 +33,7 @@ def test_a_worker_killed_midway_changes_nothing(address, tmp_path):
             os._exit(1)
         return holdout.predict("sgd_mf", settings)
 
-    with connect(address):
+    with connect(scheduler):
         remote = run_jobs(predict, GRID, CONTEST.validation)
     assert killed.exists()
     assert np.array_equal(remote, CONTEST.validation.predict_each("sgd_mf", GRID))

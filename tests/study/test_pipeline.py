@@ -46,7 +46,10 @@ def test_nothing_reruns_when_nothing_changed(study):
     assert stages_run(study.flixlab("run")) == []
 
 
-def test_a_full_rerun_gives_the_same_bytes(study, finished):
+@pytest.mark.parametrize("where", ["here", "on a cluster"])
+def test_a_full_rerun_gives_the_same_bytes(study, finished, where, request):
+    if where == "on a cluster":
+        study.set("scheduler", request.getfixturevalue("scheduler"))
     assert len(stages_run(study.dvc("repro", "--force"))) == 15
     first, second = finished.report_bytes(costs=False), study.report_bytes(costs=False)
     assert first.keys() == second.keys()

@@ -9,7 +9,7 @@ from flixlab.data import datasets
 from flixlab.study.paths import StudyPaths, find_root
 from flixlab.study.provenance import code_hash
 from flixlab.study.settings import load_settings
-from flixlab.study.stages import check_models, run_stage
+from flixlab.study.stages import check_settings, run_stage
 from flixlab.study.template import CODE_STAMP
 
 
@@ -18,7 +18,7 @@ def run_study(name: str | None, *, force: bool = False) -> Path:
     root = find_root()
     settings = load_settings(root)
     paths = StudyPaths(root, settings.study_name(name))
-    check_models(root, settings)
+    check_settings(root, settings)
     study = settings.studies[paths.study]
     for source in study.sources:
         datasets.verify(source, root / study.folder)

@@ -16,7 +16,7 @@ def run_stage(stage: str, study: str | None) -> None:
     # nbformat's validator would spend over a second on this optional grammar, and never use it.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     if stage == "settings":
-        check_models(root, settings)
+        check_settings(root, settings)
         paths.processed.parent.mkdir(parents=True, exist_ok=True)
         (paths.processed.parent / "settings.checked").write_bytes(b"ok")
     elif stage == "data":
@@ -38,8 +38,8 @@ def run_stage(stage: str, study: str | None) -> None:
         run_notebook(stage, paths)
 
 
-def check_models(root: Path, settings: Settings) -> None:
-    """Build each model that params.yaml names, so that a wrong setting stops the run at once."""
+def check_settings(root: Path, settings: Settings) -> None:
+    """Build each model and call the scheduler, so that a wrong setting stops the run at once."""
     from flixlab.models.registry import MODELS, ModelKind, create_model
     from flixlab.study.own_models import load_own_models
 
@@ -51,3 +51,7 @@ def check_models(root: Path, settings: Settings) -> None:
             create_model(kind, **fixed)
         except FlixlabError as error:
             raise FlixlabError(f"{PARAMS}: {error}") from None
+    if settings.scheduler:
+        from flixlab.evaluation.parallel import connect
+
+        connect(settings.scheduler).close()

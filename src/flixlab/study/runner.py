@@ -18,6 +18,12 @@ from flixlab.reporting.tables import write_csv
 from flixlab.study.paths import PUBLISH, StudyPaths
 
 KERNEL = "flixlab-pipeline"
+KERNEL_ENVIRONMENT = {
+    PUBLISH: "1",
+    "PYTHONHASHSEED": "0",
+    # Idle BLAS threads would otherwise spin on the cores that Numba's kernels need next.
+    "OPENBLAS_THREAD_TIMEOUT": "4",
+}
 
 
 def run_notebook(name: str, paths: StudyPaths) -> None:
@@ -42,7 +48,7 @@ def _execute(source: Path, paths: StudyPaths) -> nbformat.NotebookNode:
         # A kernel named python3 may belong to any interpreter; this one is certainly ours.
         write_kernel_spec(
             Path(folder, "kernels", KERNEL),
-            overrides={"env": {PUBLISH: "1", "PYTHONHASHSEED": "0"}},
+            overrides={"env": KERNEL_ENVIRONMENT},
             extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
         )
         os.environ["JUPYTER_PATH"] = folder
@@ -53,6 +59,8 @@ def _execute(source: Path, paths: StudyPaths) -> nbformat.NotebookNode:
                 {"study": paths.study},
                 kernel_name=KERNEL,
                 cwd=str(paths.root),
+                # Everything is saved by then, and a graceful exit can wait for seconds.
+                shutdown_kernel="immediate",
                 progress_bar={
                     "desc": source.stem,
                     "mininterval": 0.5 if sys.stderr.isatty() else 10,

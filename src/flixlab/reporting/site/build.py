@@ -8,7 +8,6 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
-from flixlab.evaluation.claims import OUR_QUESTION
 from flixlab.reporting import tables
 from flixlab.reporting.rank_charts import named_points
 from flixlab.reporting.site import headlines
@@ -80,13 +79,13 @@ def _metrics(results: Results) -> dict[str, dict[str, float]]:
 def _cost_figure(results: Results) -> str:
     runs = results.full_runs.dropna(subset="rmse")
     runs = runs.assign(low=runs["rmse_low"], high=runs["rmse_high"])
-    runs["seconds"] = runs["fit_seconds"] + runs["predict_seconds"]
     best = runs.loc[runs["rmse"].idxmin()]
+    seconds = best["rating_seconds"]
     figure = named_points(
         runs,
-        "seconds",
+        "rating_seconds",
         "rmse",
-        title=f"The lowest error, that of {best['model']}, takes {best['seconds']:,.1f} seconds",
+        title=f"The lowest error, that of {best['model']}, takes {seconds:,.1f} seconds",
         xlabel="Seconds to fit and predict (log scale)",
         ylabel="Test RMSE, with 95% interval",
     )
@@ -114,7 +113,6 @@ def _render(template: str, target: Path, **context: Any) -> None:
     environment.globals |= {
         "advice": headlines.advice,
         "code_style": Markup(CODE_STYLE.get_style_defs(".highlight")),
-        "our_question": OUR_QUESTION,
         "table": lambda *arguments: Markup(tables.to_html(*arguments)),
     }
     environment.filters |= {

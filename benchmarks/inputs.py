@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.bench import ROOT, Bench
-from benchmarks.synthetic import write_ratings
+from benchmarks.synthetic import PRIZE_RATINGS, write_ratings
 from flixlab.data.datasets import load_catalogue, load_ml_1m_without_times, load_ratings, load_users
 from flixlab.data.filters import users_within
 from flixlab.data.rating_files import read_ratings
@@ -18,6 +18,7 @@ RAW = ROOT / "data" / "raw"
 QUICK_RATINGS = 5_000
 U1, ML_1M, PRIZE = "ML-100K u1", "ML-1M", "Prize sample"
 SYNTHETIC, SYNTHETIC_TEXT = "synthetic, 9M training ratings", "synthetic, 10M lines"
+FULL_TEXT = "synthetic, 100M lines"
 
 
 def synthetic_file(bench: Bench, ratings: int) -> Path:
@@ -29,6 +30,8 @@ def data_file(bench: Bench, name: str) -> Path:
     ten_million = bench.size(10_000_000, QUICK_RATINGS)
     if name == SYNTHETIC_TEXT:
         return synthetic_file(bench, ten_million)
+    if name == FULL_TEXT:
+        return synthetic_file(bench, bench.size(PRIZE_RATINGS, QUICK_RATINGS))
     path = bench.scratch / f"{name}.npz"
     if path.exists():
         return path

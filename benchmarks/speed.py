@@ -4,10 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from benchmarks import limits
 from benchmarks.bench import CORES, Bench, Row, show
 from benchmarks.inputs import data_file
 from benchmarks.works import WORKS, Entry, Work
+from flixlab.experiments.records.ratings import RATING_RECORDS
 
 RMSE_MARGIN = 0.002
 QUICK_SWEEPS = 8
@@ -19,6 +22,9 @@ def compare(bench: Bench, names: list[str]) -> None:
     machine = limits.describe_machine(bench)
     for name in names:
         work = WORKS[name]
+        if not bench.quick and work.free_gb * 1e9 > psutil.virtual_memory().available:
+            print(f"{name} is left out: its peer needs {work.free_gb} GB of free memory.")
+            continue
         data = data_file(bench, work.data)
         peers = [
             bench.measure(peer.task, data, _sized(bench, peer.settings)) for peer in work.peers
@@ -43,7 +49,8 @@ def myfm_records(bench: Bench) -> None:
 
     def score(split: str) -> Row:
         measured = bench.measure("peer_myfm:fit_predict", files[split], settings, once=True)
-        row = {"split": split, "rmse": measured.get("rmse")}
+        record = RATING_RECORDS["u1" if split == "u1" else "u2-u5"]
+        row = {"work": record.work, "split": split, "rmse": measured.get("rmse")}
         show(row)
         return row
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from benchmarks.inputs import ML_1M, PRIZE, SYNTHETIC, SYNTHETIC_TEXT, U1
+from benchmarks.inputs import FULL_TEXT, ML_1M, PRIZE, SYNTHETIC, SYNTHETIC_TEXT, U1
 from flixlab.models.knn.model import LIKE_SURPRISE
 
 FACTORS, EPOCHS, NEIGHBOURS, CLUSTERS = 100, 20, 40, 20
@@ -28,6 +28,7 @@ class Work(NamedTuple):
     ours: Entry
     peers: list[Entry]
     ladder: tuple[dict[str, Any], ...] = ()
+    free_gb: int = 0
 
 
 def _sgd(data: str, **targets: float) -> Work:
@@ -82,6 +83,11 @@ def _top_ten(data: str, **targets: float) -> Work:
     return Work(data, Entry("flixlab", "ours:top_ten", settings), peers)
 
 
+def _read(data: str) -> Work:
+    peer = Entry("pandas", "peers:pandas_prize_reader", {}, 5)
+    return Work(data, Entry("flixlab", "ours:read", {}), [peer])
+
+
 def _bayes(data: str, rank: int) -> Work:
     theirs = {"rank": rank, "sweeps": 200, "ordered": False, "side": False}
     return Work(
@@ -100,12 +106,9 @@ WORKS = {
     "cocluster": _cocluster(),
     "top_ten-100k": _top_ten(U1, implicit=1, Surprise=100),
     "top_ten-1m": _top_ten(ML_1M, implicit=1),
-    "read_prize": Work(
-        SYNTHETIC_TEXT,
-        Entry("flixlab", "ours:read", {}),
-        [Entry("pandas", "peers:pandas_prize_reader", {}, 5)],
-    ),
+    "read_prize-10m": _read(SYNTHETIC_TEXT),
     "bayes_mf-100k": _bayes(U1, rank=10),
+    "read_prize-100m": _read(FULL_TEXT)._replace(free_gb=15),
     "sgd_mf-9m": _sgd(SYNTHETIC, LIBMF=5, Cornac=5, Surprise=5),
     "bayes_mf-1m": _bayes(ML_1M, rank=32),
 }

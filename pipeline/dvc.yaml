@@ -41,6 +41,7 @@ stages:
         - notebooks/01_eda.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -73,6 +74,7 @@ stages:
         - notebooks/02_preprocessing.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -111,6 +113,7 @@ stages:
         - notebooks/03_knn.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -155,6 +158,7 @@ stages:
         - notebooks/04_svd_trp.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -194,6 +198,7 @@ stages:
         - notebooks/05_sgd_mf.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -235,6 +240,7 @@ stages:
         - notebooks/06_surprise_svd.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -281,6 +287,7 @@ stages:
         - notebooks/07_coclustering.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -321,6 +328,7 @@ stages:
         - notebooks/08_softset_vs_knn.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -357,6 +365,7 @@ stages:
         - data/processed/${key}/data
         - own_models.py
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -413,6 +422,7 @@ stages:
         - data/processed/${key}/07_coclustering
         - data/processed/${key}/09_stronger_models
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation
@@ -447,6 +457,7 @@ stages:
         - notebooks/11_your_recommendations.ipynb
         - data/processed/${key}/data
         - requirements.lock
+        - src/flixlab/blas.py
         - src/flixlab/data
         - src/flixlab/errors.py
         - src/flixlab/evaluation

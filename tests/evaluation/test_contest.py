@@ -37,6 +37,22 @@ def test_the_defaults_win_unless_a_trial_beats_them():
     assert tune(Bias, len, 5, {}).settings == {}
 
 
+def test_an_entry_from_another_process_is_the_same():
+    contest, terms = Contest(SPLIT), ("small", Unscalable, 3, {})
+    finish = contest.start(*terms)
+    here, there = contest.enter(*terms), finish()
+    assert (there.max_ratings, there.fingerprint) == (600, SPLIT.fingerprint)
+    assert there.settings == here.settings
+    pd.testing.assert_frame_equal(there.predictions, here.predictions)
+    pd.testing.assert_frame_equal(there.model.recommend([1, 2]), here.model.recommend([1, 2]))
+
+
+def test_a_failure_in_another_process_keeps_its_message():
+    finish = Contest(SPLIT).start("sgd_mf", "sgd_mf", 0, {"learning_rate": 50})
+    with pytest.raises(Diverged, match="Lower learning_rate"):
+        finish()
+
+
 @pytest.mark.parametrize("name", ["bias", "sgd_mf", "ease"])
 def test_test_ratings_change_no_setting_and_no_prediction(name):
     values = np.where(SPLIT.part == TEST, 6 - SPLIT.ratings.values, SPLIT.ratings.values)

@@ -14,7 +14,7 @@ from flixlab.models.bayes.features import user_features
 from flixlab.models.bayes.fold_in import probit_terms
 from flixlab.models.bayes.kernel import Links, Vectors, draw_vectors
 from flixlab.models.bayes.layout import lay_out
-from flixlab.models.bayes.prior import Regression, VectorPrior, wishart_root
+from flixlab.models.bayes.prior import VectorPrior, wishart_root
 from flixlab.models.bayes.ratings_kernel import FAR, Cutpoints, Visits, draw_targets
 from flixlab.models.bayes.scale import Belief, Scale
 from flixlab.models.lanes import padded
@@ -106,13 +106,23 @@ def test_the_prior_recovers_a_planted_regression():
     rng = np.random.default_rng(0)
     features, weights = rng.normal(size=(3000, 4)).astype(np.float32), rng.normal(size=(4, 2))
     drawn = (1 + features @ weights + rng.normal(0, [0.5, 0.2], (3000, 2))).astype(np.float32)
-    useful, useless = Regression(features, 2), Regression(rng.random((3000, 30), np.float32), 2)
-    prior = VectorPrior([useful, useless], 3000, np.zeros(2), 0.3, 2)
+    prior = VectorPrior([features, rng.random((3000, 30), np.float32)], 3000, np.zeros(2), 0.3, 2)
+    useful, useless = prior.regressions
     for _ in range(60):
         prior.draw(drawn, rng)
     assert useful.rotation @ useful.weights == pytest.approx(weights, abs=0.05)
     assert prior.precision.diagonal() == pytest.approx([4, 25], rel=0.15)
     assert useless.strength > 100 * useful.strength
+
+
+def test_groups_that_overlap_share_an_effect_and_do_not_count_it_twice():
+    rng = np.random.default_rng(0)
+    features, weights = rng.normal(size=(3000, 4)).astype(np.float32), rng.normal(size=(4, 2))
+    drawn = (1 + features @ weights + rng.normal(0, 0.2, (3000, 2))).astype(np.float32)
+    prior = VectorPrior([features[:, :3], features[:, 1:]], 3000, np.zeros(2), 0.3, 2)
+    for _ in range(60):
+        prior.draw(drawn, rng)
+    assert prior.means == pytest.approx(1 + features @ weights, abs=0.1)
 
 
 @pytest.mark.parametrize("rows", [3, 40])

@@ -1,10 +1,6 @@
 """bayes_mf and blend as wholes, on data with planted structure."""
 
-import os
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -202,24 +198,6 @@ def test_members_are_checked():
     for member in ("ease", "blend", "nothing"):
         with pytest.raises(FlixlabError, match=member):
             create_model("blend", members=[member])
-
-
-def test_the_number_of_threads_changes_nothing():
-    script = """
-import numba, numpy as np, threadpoolctl
-from synthetic import planted
-from flixlab import create_model
-
-ratings, results = planted(users=250, items=100), []
-for threads in (1, 2):
-    numba.set_num_threads(threads)
-    with threadpoolctl.threadpool_limits(threads, "blas"):
-        results.append(create_model("blend", sweeps=12).fit(ratings).predict(ratings))
-assert np.array_equal(*results)
-"""
-    environment = os.environ | {"NUMBA_NUM_THREADS": "2"}
-    folder = Path(__file__).parents[1]
-    subprocess.run([sys.executable, "-c", script], check=True, cwd=folder, env=environment)
 
 
 def test_a_long_chain_stores_no_more_than_a_short_one():

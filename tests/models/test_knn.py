@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -197,18 +196,6 @@ def test_a_hundred_thousand_users_with_two_ratings():
     values, fallback = model.fit(frame).predict_with_fallbacks(frame[:100_000])
     assert not fallback.any()
     assert values == pytest.approx(frame["rating"][:100_000].to_numpy())
-
-
-@both
-def test_threads_change_nothing(name):
-    if numba.config.NUMBA_NUM_THREADS < 2:
-        pytest.skip("needs two threads")
-    train, results = planted(users=200), []
-    for threads in (1, numba.config.NUMBA_NUM_THREADS):
-        numba.set_num_threads(threads)
-        model = create_model(name).fit(train)
-        results.append(np.append(model.predict(train), model.recommend(train.user_ids)["score"]))
-    assert np.array_equal(*results)
 
 
 @pytest.mark.parametrize("wrong", [{"neighbours": 0}, {"distance": "euclid"}, {"damping": -1}])

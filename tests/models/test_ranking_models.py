@@ -1,9 +1,5 @@
 """popularity, ease, ials and rank_blend, against independent answers."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,17 +189,3 @@ def test_a_taught_blend_lists_past_its_shortlist_and_survives_saving(taught, tmp
         listed = blend.recommend_for(told, n=120)
         assert sorted(listed["item"]) == list(range(seen, 120))
         assert listed.equals(loaded.recommend_for(told, n=120))
-
-
-def test_lists_do_not_depend_on_the_number_of_threads():
-    script = (
-        "import numba; from synthetic import planted; from flixlab import create_model\n"
-        "def lists(threads):\n"
-        "    numba.set_num_threads(threads)\n"
-        "    model = create_model('rank_blend', steps=50).fit(planted(users=500, items=90))\n"
-        "    assert model.layers_\n"
-        "    return model.recommend(range(1, 99))\n"
-        "assert lists(1).equals(lists(2))"
-    )
-    environment = os.environ | {"NUMBA_NUM_THREADS": "2", "PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

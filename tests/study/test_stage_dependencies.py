@@ -58,7 +58,7 @@ def test_a_stage_depends_on_its_notebook_modules_and_settings(notebook):
     assert {path for path in files if not listed & {path, *path.parents}} == set()
     code = code_of(notebook)
     read = set(re.findall(r"chapter\.settings\.(\w+)", code))
-    read |= {f"models.{name}" for name in re.findall(r'enter\(\s*"(\w+)"', code)}
+    read |= {f"models.{name}" for name in re.findall(r'(?:enter|start)\(\s*"(\w+)"', code)}
     assert read <= {key for name in stage["params"] for key in (name, name.partition(".")[0])}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,12 @@ class Catalogue:
             )
         )
 
+    @classmethod
+    def load(cls, path: Path) -> Catalogue:
+        """Read what `frame.to_parquet` wrote."""
+        frame = pd.read_parquet(path)
+        return cls(frame.assign(genres=frame["genres"].map(tuple)))
+
     def __len__(self) -> int:
         return len(self.frame)
 
@@ -49,10 +56,14 @@ class Catalogue:
         items = pd.Index(items, name="item")
         rows = ids.lookup(self.frame.index, items)
         frame = self.frame.reset_index(drop=True).reindex(rows).set_axis(items)
+        if (rows >= 0).all():
+            return Catalogue(frame)
         return Catalogue(
             frame.assign(
                 title=frame["title"].where(rows >= 0, _unnamed(items)),
-                genres=[_as_genres(cell) for cell in frame["genres"]],
+                genres=[
+                    () if row < 0 else cell for row, cell in zip(rows, frame["genres"], strict=True)
+                ],
             )
         )
 

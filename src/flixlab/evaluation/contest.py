@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -84,26 +85,56 @@ class Contest:
 
     def enter(self, name: str, kind: ModelKind, trials: int, fixed: dict[str, Any]) -> Entry:
         """Tune on validation data, fit again with it, and predict the test ratings."""
-        model = model_class(kind)
-        arena = self.within(model.max_study_ratings)
-        fixed = {"seed": self.seed} | fixed
-        settings, trials_run = arena.tune(kind, trials, fixed)
-        arena._warm_up(kind, fixed)
+        return self._job(name, kind, trials, fixed)()
+
+    def start(
+        self, name: str, kind: ModelKind, trials: int, fixed: dict[str, Any]
+    ) -> Callable[[], Entry]:
+        """Begin `enter` in another process. Call the result to wait for the entry."""
+        # Unlike the standard library's, this pool does not run the caller's script again.
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        pool = ProcessPoolExecutor(1)
+        pending = pool.submit(self._job(name, kind, trials, fixed))
+
+        def finish() -> Entry:
+            with pool:
+                return pending.result()
+
+        return finish
+
+    def _job(
+        self, name: str, kind: ModelKind, trials: int, fixed: dict[str, Any]
+    ) -> Callable[[], Entry]:
+        """The work of `enter`, holding no more ratings than the model will see."""
+        limit = model_class(kind).max_study_ratings
+        arena = self.within(limit)
+        return partial(
+            arena._compete,
+            kind,
+            trials,
+            {"seed": self.seed} | fixed,
+            name=name,
+            fingerprint=self.split.fingerprint,
+            max_ratings=None if arena is self else limit,
+        )
+
+    def _compete(self, kind: ModelKind, trials: int, fixed: dict[str, Any], **labels: Any) -> Entry:
+        settings, trials_run = self.tune(kind, trials, fixed)
+        self._warm_up(kind, fixed)
         with Meter() as fitting:
-            fitted = arena.test.fit(kind, settings)
+            fitted = self.test.fit(kind, settings)
         with Meter() as predicting:
-            predictions = _predictions(fitted, arena.split.test)
+            predictions = _predictions(fitted, self.split.test)
         with Meter() as listing:
-            lists = arena._lists(fitted)
+            lists = self._lists(fitted)
         meters = {"fit": fitting, "predict": predicting, "recommend": listing}
         return Entry(
-            name=name,
+            **labels,
             settings=fitted.settings,
             trials=trials_run,
-            fingerprint=self.split.fingerprint,
-            max_ratings=None if arena is self else model.max_study_ratings,
             predictions=predictions,
-            dated_predictions=arena._predict_after_date(kind, settings),
+            dated_predictions=self._predict_after_date(kind, settings),
             lists=lists,
             cost={f"{step}_seconds": meter.seconds for step, meter in meters.items()}
             | {"peak_mb": max(meter.peak_mb for meter in meters.values())},

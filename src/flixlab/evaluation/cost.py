@@ -41,5 +41,5 @@ class Meter:
                 self._peak = max(self._peak, self._memory())
 
     def _memory(self) -> int:
-        watched = self._process.children() if self._children else [self._process]
+        watched = self._process.children(recursive=True) if self._children else [self._process]
         return sum(process.memory_info().rss for process in watched)

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import NonNegativeInt
 
+from flixlab.blas import one_blas_thread
 from flixlab.data import ids
 from flixlab.data.catalogue import Catalogue
 from flixlab.data.dates import to_timestamps
@@ -53,6 +54,7 @@ class Model:
 
     A subclass writes `_fit` and `_predict`, and keeps what it learns in attributes whose names
     end in `_`: those are what `save_model` stores. The other hooks have working defaults.
+    All hooks run with BLAS on one thread.
     """
 
     seed: NonNegativeInt = 0
@@ -102,6 +104,7 @@ class Model:
         """The fallback, fitted when it is first needed."""
         return Biases.fit(self.train_)
 
+    @one_blas_thread()
     def fit(
         self,
         ratings: Ratings | pd.DataFrame,
@@ -132,6 +135,7 @@ class Model:
         """Ratings for a frame of user, item[, timestamp], clipped to the scale."""
         return self.predict_with_fallbacks(pairs).values
 
+    @one_blas_thread()
     def predict_with_fallbacks(self, pairs: pd.DataFrame | Ratings) -> Predictions:
         """`predict`, with a mask of the pairs that the bias estimate answered."""
         if not self.predicts_ratings:
@@ -149,6 +153,7 @@ class Model:
             values[fallback] = self.biases.predict(users[fallback], items[fallback])
         return Predictions(self._finite(values).clip(*self.train_.scale), fallback)
 
+    @one_blas_thread()
     def recommend(self, users: ArrayLike, n: int = 10) -> pd.DataFrame:
         """Each user's best unseen items, as user, rank, item, score. Ties go to the lower id."""
         asked = pd.Index(users if pd.api.types.is_list_like(users) else [users])
@@ -228,6 +233,7 @@ class Model:
         items, last = np.unique(codes[usable][::-1], return_index=True)
         return items, values[usable][::-1][last]
 
+    @one_blas_thread()
     def _history_scores(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
         scores = np.array(self._scores_for(items, values), np.float32)
         if self.may_abstain:

@@ -11,6 +11,7 @@ from flixlab.models.base import Model, Pairs
 
 # The fold-in's prior is estimated from at most this many users, and its noise from as many ratings.
 PRIOR_ROWS = 20_000
+ITEMS_PER_TASK = 256
 
 
 @dataclass(kw_only=True, eq=False)
@@ -40,8 +41,11 @@ class FactorModel(Model):
         return products
 
     def _scores(self, users: np.ndarray) -> np.ndarray:
-        scores = self.user_factors_[users] @ self.item_factors_.T
-        _add_offsets(scores, self.user_bias_[users] + np.float32(self.mean_), self.item_bias_)
+        scores = np.empty((len(users), len(self.item_factors_)), np.float32)
+        offsets = self.user_bias_[users] + np.float32(self.mean_)
+        _fill_scores(
+            scores, self.user_factors_[users], self.item_factors_, offsets, self.item_bias_
+        )
         return scores
 
     def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -88,9 +92,25 @@ def pair_products(
     return products
 
 
+@njit(cache=True, parallel=True)
+def _fill_scores(
+    scores: np.ndarray,
+    user_factors: np.ndarray,
+    item_factors: np.ndarray,
+    by_user: np.ndarray,
+    by_item: np.ndarray,
+) -> None:
+    """One BLAS product for each run of items. The runs are the same for any number of threads."""
+    for task in prange(-(-len(item_factors) // ITEMS_PER_TASK)):
+        run = slice(task * ITEMS_PER_TASK, (task + 1) * ITEMS_PER_TASK)
+        _add_offsets(scores[:, run], user_factors @ item_factors[run].T, by_user, by_item[run])
+
+
 @njit(cache=True)
-def _add_offsets(scores: np.ndarray, by_row: np.ndarray, by_column: np.ndarray) -> None:
-    for row in range(scores.shape[0]):
+def _add_offsets(
+    scores: np.ndarray, products: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
+) -> None:
+    for row in range(len(by_row)):
         offset = by_row[row]
-        for column in range(scores.shape[1]):
-            scores[row, column] += offset + by_column[column]
+        for column in range(len(by_column)):
+            scores[row, column] = products[row, column] + (offset + by_column[column])

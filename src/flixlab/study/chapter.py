@@ -1,6 +1,7 @@
 """`Chapter`: a notebook's hold on its study's settings, data and outputs."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,6 @@ from flixlab.evaluation import parallel
 from flixlab.evaluation.contest import Contest
 from flixlab.evaluation.entry import Entry
 from flixlab.evaluation.leaderboard import describe_entry
-from flixlab.models.registry import ModelKind
 from flixlab.study.inputs import Inputs
 from flixlab.study.own_models import load_own_models
 from flixlab.study.page import Page
@@ -93,7 +93,15 @@ class Chapter(Page):
         Settings given here, or under `models` in params.yaml, are not tuned. `trials` can lower
         the study's budget.
         """
-        return self._enter(name, name, trials, fixed | self.settings.models.get(name, {}))
+        return self._keep(self.contest.enter(name, name, *self._terms(name, trials, fixed)))
+
+    def start(self, name: str, trials: int | None = None, **fixed: Any) -> Callable[[], Entry]:
+        """Begin `enter` in another process, for a slow model that uses one core.
+
+        Call the result to wait for the entry, and to save it.
+        """
+        finish = self.contest.start(name, name, *self._terms(name, trials, fixed))
+        return lambda: self._keep(finish())
 
     def enter_own_models(self) -> None:
         own = load_own_models(self.paths.root, self.settings)
@@ -101,7 +109,7 @@ class Chapter(Page):
             self.say("This study has no models under own_models in params.yaml.")
         for name, (model, fixed) in own.items():
             with self.optional():
-                self._enter(name, model, None, fixed)
+                self._keep(self.contest.enter(name, model, self.study.trials, fixed))
 
     def entries(self) -> list[Entry]:
         """Every model's results, as the pipeline saved them."""
@@ -117,12 +125,14 @@ class Chapter(Page):
                 )
         return entries
 
-    def _enter(
-        self, name: str, kind: ModelKind, trials: int | None, fixed: dict[str, Any]
-    ) -> Entry:
+    def _terms(
+        self, name: str, trials: int | None, fixed: dict[str, Any]
+    ) -> tuple[int, dict[str, Any]]:
         budget = self.study.trials if trials is None else min(trials, self.study.trials)
-        entry = self.contest.enter(name, kind, budget, fixed)
-        entry.save(self.work / "entries" / name)
-        self.keep_row("model_cost", name, {"model": name, **entry.cost})
+        return budget, fixed | self.settings.models.get(name, {})
+
+    def _keep(self, entry: Entry) -> Entry:
+        entry.save(self.work / "entries" / entry.name)
+        self.keep_row("model_cost", entry.name, {"model": entry.name, **entry.cost})
         self.say(describe_entry(entry, self.contest))
         return entry

@@ -82,18 +82,15 @@ class Inputs:
     def load(cls, folder: Path) -> Inputs:
         facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
         arrays = {path.stem: np.load(path) for path in folder.glob("*.npy")}
-        frames = {path.stem: pd.read_parquet(path) for path in folder.glob("*.parquet")}
-        catalogues = {
-            name: Catalogue(frames[name].assign(genres=frames[name]["genres"].map(tuple)))
-            for name in CATALOGUES
-            if name in frames
-        }
+        files = {path.stem: path for path in folder.glob("*.parquet")}
+        catalogues = {name: Catalogue.load(files.pop(name)) for name in CATALOGUES if name in files}
+        frames = {name: pd.read_parquet(path) for name, path in files.items()}
         ratings = Ratings(
             arrays["users"],
             arrays["items"],
             arrays["values"],
             pd.Index(frames["user_ids"]["id"]).rename(None),
-            frames["catalogue"].index.rename(None),
+            catalogues["catalogue"].frame.index.rename(None),
             tuple(facts["scale"]),
             arrays.get("timestamps"),
             facts["dropped"],

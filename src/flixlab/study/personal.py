@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-import pandas as pd
 from pyarrow import ArrowInvalid
 
 from flixlab.data.catalogue import Catalogue
@@ -31,8 +30,8 @@ def load_adviser(paths: StudyPaths) -> Adviser:
     if not all((folder / name).is_file() for name in (RANKER, RATER, TITLES)):
         raise FlixlabError(f"The study {paths.study} has no saved model yet. Run: {paths.command}")
     try:
-        titles = pd.read_parquet(folder / TITLES)
+        titles = Catalogue.load(folder / TITLES)
         ranker, rater = load_model(folder / RANKER), cast("BayesMf", load_model(folder / RATER))
     except (FlixlabError, ArrowInvalid) as error:
         raise FlixlabError(f"{error} Remove {folder} and run: {paths.command}") from None
-    return Adviser(ranker, rater, Catalogue(titles.assign(genres=titles["genres"].map(tuple))))
+    return Adviser(ranker, rater, titles)

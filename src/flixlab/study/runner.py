@@ -7,22 +7,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
-import pandas as pd
 import papermill
 from ipykernel.kernelspec import write_kernel_spec
 from papermill.exceptions import PapermillExecutionError
 
 from flixlab.errors import FlixlabError
 from flixlab.evaluation.cost import Meter
-from flixlab.reporting.tables import write_csv
 from flixlab.study.paths import PUBLISH, StudyPaths
 
 KERNEL = "flixlab-pipeline"
 KERNEL_ENVIRONMENT = {
     PUBLISH: "1",
     "PYTHONHASHSEED": "0",
-    # Idle BLAS threads would otherwise spin on the cores that Numba's kernels need next.
-    "OPENBLAS_THREAD_TIMEOUT": "4",
+    # As in the models, so that an experiment's own sums have one order too.
+    "OPENBLAS_NUM_THREADS": "1",
 }
 
 
@@ -38,8 +36,9 @@ def run_notebook(name: str, paths: StudyPaths) -> None:
     target = paths.reports / "notebooks" / source.name
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(f"{nbformat.writes(_without_traces(executed))}\n".encode())
-    cost = pd.DataFrame({"notebook": [name], "seconds": meter.seconds, "peak_mb": meter.peak_mb})
-    write_csv(cost.round(1), paths.reports / "tables" / name / "cost.csv")
+    # Without pandas, which would be a third of this process's start.
+    cost = f"notebook,seconds,peak_mb\n{name},{meter.seconds:.1f},{meter.peak_mb:.1f}\n"
+    (paths.reports / "tables" / name / "cost.csv").write_bytes(cost.encode())
 
 
 def _execute(source: Path, paths: StudyPaths) -> nbformat.NotebookNode:

@@ -83,7 +83,7 @@ class Trial:
         for told, _ in people:
             user, untold = told["user"].iloc[0], ~items.isin(told["item"])
             for count in self.known_ratings:
-                for way, order in enumerate(picker.orders(told[:count])):
+                for way, order in enumerate(picker.orders(told[:count], length + len(told))):
                     listed = items[order[untold[order]][:length]]
                     lists[way, count] += [(user, *entry) for entry in enumerate(listed, 1)]
 

@@ -19,13 +19,17 @@ class Picker:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.popular = _rank_scores(Popularity().fit(model.train_).totals_)
+        self.popular = _rank_scores(best_first(Popularity().fit(model.train_).totals_))
 
-    def orders(self, history: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """All item codes, best first: leaning on popularity, and by the model alone."""
-        own = _rank_scores(self.model.scores_for(history).to_numpy())
-        fused = history["rating"].count() * own + POPULARITY_WEIGHT * self.popular
-        return best_first(fused), np.argsort(-own)
+    def orders(
+        self, history: pd.DataFrame, length: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best item codes, or all in order: leaning on popularity, and by the model alone."""
+        own = best_first(self.model.scores_for(history).to_numpy())
+        fused = history["rating"].count() * _rank_scores(own) + POPULARITY_WEIGHT * self.popular
+        # No item that scores under the worst of any `length` items can be among the best.
+        contenders = np.flatnonzero(fused >= fused[own[:length]].min())
+        return contenders[best_first(fused[contenders])][:length], own[:length]
 
 
 def best_first(scores: np.ndarray) -> np.ndarray:
@@ -36,7 +40,7 @@ def best_first(scores: np.ndarray) -> np.ndarray:
     return np.sort(tie_group * len(scores) + order) % len(scores)
 
 
-def _rank_scores(scores: np.ndarray) -> np.ndarray:
-    result = np.empty(len(scores))
-    result[best_first(scores)] = 1 / (RANK_OFFSET + np.arange(len(scores)))
+def _rank_scores(order: np.ndarray) -> np.ndarray:
+    result = np.empty(len(order))
+    result[order] = 1 / (RANK_OFFSET + np.arange(len(order)))
     return result

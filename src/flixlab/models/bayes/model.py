@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveInt
 from scipy.special import ndtri
-from threadpoolctl import threadpool_limits
 
+from flixlab.blas import one_blas_thread
 from flixlab.data import ids
 from flixlab.data.ratings import Ratings
 from flixlab.errors import FlixlabError
@@ -61,6 +61,7 @@ class BayesMf(Model):
     def posterior(self) -> Posterior:
         return Posterior(**self.posterior_)
 
+    @one_blas_thread()
     def predict_interval(self, pairs: pd.DataFrame | Ratings, level: float = 0.9) -> pd.DataFrame:
         """prediction, low, high: about `level` of the ratings should lie from low to high."""
         _check_level(level)
@@ -70,6 +71,7 @@ class BayesMf(Model):
         asked = Pairs(users[known], items[known], None if days is None else days[known])
         return self._intervals(predictions, known, self.posterior.of_pairs(asked), level)
 
+    @one_blas_thread()
     def interval_for(
         self, history: pd.DataFrame, items: ArrayLike, level: float = 0.9
     ) -> pd.DataFrame:
@@ -94,10 +96,8 @@ class BayesMf(Model):
         per_row = len(ratings) / (ratings.n_users + ratings.n_items)
         allowed = max(int(FACTORS_PER_RATING_OF_A_ROW * per_row), ALWAYS_ALLOWED_FACTORS)
         factors, rng = min(self.factors, allowed), np.random.default_rng(self.seed)
-        # One BLAS thread: its products here are small, and their sums then have one order.
-        with threadpool_limits(1, "blas"):
-            sampler = Sampler(ratings, scale, factors, of_users, of_items, self.days, rng)
-            self.posterior_ = run_chain(sampler, self.sweeps)._asdict()
+        sampler = Sampler(ratings, scale, factors, of_users, of_items, self.days, rng)
+        self.posterior_ = run_chain(sampler, self.sweeps)._asdict()
         self.scale_ = scale._asdict()
 
     def _predict(self, pairs: Pairs) -> np.ndarray:

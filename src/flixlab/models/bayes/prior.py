@@ -1,5 +1,7 @@
 """The prior that bayes_mf learns for a set of vectors: a Bayesian ridge regression."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -19,31 +21,30 @@ class Regression:
 
     def __init__(self, features: np.ndarray, size: int) -> None:
         self.centre = features.mean(axis=0)
-        centred = features - self.centre
-        axes, squares = principal_axes(centred)
+        axes, squares = principal_axes(features - self.centre)
         unit_rows = len(features) / squares.sum() if len(squares) else 1
         self.squares = (squares * unit_rows).astype(np.float32)[:, None]
         self.rotation = (axes * np.sqrt(unit_rows)).astype(np.float32)
-        self.features = centred @ self.rotation
         self.weights = np.zeros((len(squares), size), np.float32)
         self.strength = FIRST_STRENGTH
 
     def draw(
-        self, residuals: np.ndarray, root: np.ndarray, spread: np.ndarray, rng: np.random.Generator
-    ) -> None:
-        """Redraw the weights and the strength, and keep `residuals` up to date.
+        self, pull: np.ndarray, root: np.ndarray, spread: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Redraw the weights and the strength, and return the change in the weights.
 
-        The residuals' precision is root @ root.T, and `spread` is the inverse of `root`.
+        `pull` is the turned features' product with the residuals. The residuals' precision is
+        root @ root.T, and `spread` is the inverse of `root`.
         """
         precisions = self.squares + self.strength
-        mean = (self.features.T @ residuals + self.squares * self.weights) / precisions
+        mean = (pull + self.squares * self.weights) / precisions
         noise = rng.standard_normal(mean.shape, np.float32) @ spread
         noise *= np.sqrt((1 - RELAXATION**2) / precisions)
-        weights = mean + RELAXATION * (self.weights - mean) + noise
-        residuals -= self.features @ (weights - self.weights)
-        self.weights = weights
-        squares = float(np.square(weights @ root).sum())
-        self.strength = rng.gamma(1 + weights.size / 2) / (0.1 + squares / 2)
+        before = self.weights
+        self.weights = mean + RELAXATION * (before - mean) + noise
+        squares = float(np.square(self.weights @ root).sum())
+        self.strength = rng.gamma(1 + before.size / 2) / (0.1 + squares / 2)
+        return self.weights - before
 
 
 class VectorPrior:
@@ -53,32 +54,45 @@ class VectorPrior:
     """
 
     def __init__(
-        self, groups: list[Regression], rows: int, centre: np.ndarray, variance: float, belief: int
+        self, groups: list[np.ndarray], rows: int, centre: np.ndarray, variance: float, belief: int
     ) -> None:
-        self.groups = [group for group in groups if len(group.weights)]
+        self.regressions = [Regression(features, len(centre)) for features in groups]
+        ends = np.cumsum([1, *(len(group.weights) for group in self.regressions)])
+        # Ones for the centre, then every group side by side: a draw passes over the rows twice.
+        self.features = np.ones((rows, ends[-1]), np.float32)
+        self.fitted: list[tuple[Regression, slice]] = []
+        for group, features, ends_of_group in zip(
+            self.regressions, groups, pairwise(ends), strict=True
+        ):
+            if len(group.weights):
+                columns = slice(*ends_of_group)
+                self.features[:, columns] = (features - group.centre) @ group.rotation
+                self.fitted.append((group, columns))
+        self.overlaps = self.features.T @ self.features
         self.centre = centre.astype(np.float32)
         self.means = np.tile(self.centre, (rows, 1))
         self.precision = np.eye(len(centre)) / variance
         self.scatter = np.eye(len(centre)) * variance * belief
-        self.freedom = len(centre) + belief + rows + 1 + sum(len(g.weights) for g in self.groups)
+        self.freedom = len(centre) + belief + rows + self.features.shape[1]
 
     def draw(self, vectors: np.ndarray, rng: np.random.Generator) -> None:
         """Redraw the precision, the centre and each group, given the vectors."""
         rows, size = vectors.shape
         residuals = vectors - self.means
         scatter = self.scatter + residuals.T @ residuals + np.outer(self.centre, self.centre)
-        for group in self.groups:
+        for group, _ in self.fitted:
             scatter += group.strength * (group.weights.T @ group.weights)
         root = wishart_root(scatter, self.freedom, rng)
         self.precision = root @ root.T
         spread = np.linalg.inv(root).astype(np.float32)
-        centre = (np.ones(rows, np.float32) @ residuals + rows * self.centre) / (rows + 1)
-        centre += rng.standard_normal(size, np.float32) @ spread / (rows + 1) ** 0.5
-        residuals -= centre - self.centre
-        self.centre = centre
-        for group in self.groups:
-            group.draw(residuals, root, spread, rng)
-        self.means = np.subtract(vectors, residuals, out=residuals)
+        pulls = self.features.T @ residuals
+        # The groups' features are centred, so a new centre does not change their pulls.
+        self.centre = (pulls[0] + rows * self.centre) / (rows + 1)
+        self.centre += rng.standard_normal(size, np.float32) @ spread / (rows + 1) ** 0.5
+        for group, columns in self.fitted:
+            pulls -= self.overlaps[:, columns] @ group.draw(pulls[columns], root, spread, rng)
+        weights = np.vstack([self.centre, *(group.weights for group, _ in self.fitted)])
+        np.matmul(self.features, weights, out=self.means)
 
 
 def wishart_root(scatter: np.ndarray, freedom: float, rng: np.random.Generator) -> np.ndarray:

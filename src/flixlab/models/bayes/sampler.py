@@ -13,7 +13,7 @@ from flixlab.models.bayes import features as bayes_features
 from flixlab.models.bayes import prior as bayes_prior
 from flixlab.models.bayes.kernel import Links, Vectors, draw_vectors
 from flixlab.models.bayes.layout import lay_out
-from flixlab.models.bayes.prior import Regression, VectorPrior
+from flixlab.models.bayes.prior import VectorPrior
 from flixlab.models.bayes.ratings_kernel import FAR, Cutpoints, draw_targets
 from flixlab.models.bayes.scale import Scale
 from flixlab.models.lanes import padded
@@ -44,7 +44,7 @@ class Half:
         self.links, self.size, self.counts = links, size, np.diff(links.starts)
         rows = len(self.counts)
         self.knots = bayes_features.knots_of(np.log(self.counts))
-        self.implicit: list[Regression] = []
+        implicit = []
         self.projection = np.empty((partners, 0), np.float32)
         if features.implicit_rank:
             ones = np.ones(len(links.partners), np.float32)
@@ -53,9 +53,9 @@ class Half:
                 rated, features.implicit_rank, rng
             )
             activity = bayes_features.bumps(np.log(self.counts), self.knots)
-            self.implicit = [Regression(activity, size), Regression(reduced, size)]
-        groups = self.implicit + [Regression(group, size) for group in features.side]
-        self.prior = VectorPrior(groups, rows, np.zeros(size), *VECTOR_PRIOR)
+            implicit = [activity, reduced]
+        self.prior = VectorPrior(implicit + features.side, rows, np.zeros(size), *VECTOR_PRIOR)
+        self.implicit = self.prior.regressions[: len(implicit)]
         draws = np.zeros((rows, padded(size)), np.float32)
         draws[:, 1:size] = rng.normal(0, 0.1, (rows, size - 1))
         self.vectors = Vectors(draws, np.zeros_like(draws), np.ones(rows, np.float32))

@@ -8,7 +8,6 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
-from threadpoolctl import threadpool_limits
 
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import Model, Pairs, Side
@@ -63,15 +62,13 @@ class Blend(Model):
 
     def _fit(self, ratings: Ratings, side: Side) -> None:
         self.stack_ = self.neighbours_ = None
-        # One BLAS thread, so that sums have one order on any number of cores.
-        with threadpool_limits(1, "blas"):
-            lessons = list(self._lessons(ratings, side))
-            stacked = sum(len(errors) for *_, errors in lessons) >= LEAST_HELD_OUT
-            panel = self._panel(ratings, side, self.sweeps, self.members if stacked else ())
-            if stacked:
-                evidence = (np.concatenate(parts, axis=-1) for parts in zip(*lessons, strict=True))
-                self.stack_ = Stack.fit(*evidence)._asdict()
-                self.neighbours_ = self._neighbours(panel)._asdict()
+        lessons = list(self._lessons(ratings, side))
+        stacked = sum(len(errors) for *_, errors in lessons) >= LEAST_HELD_OUT
+        panel = self._panel(ratings, side, self.sweeps, self.members if stacked else ())
+        if stacked:
+            evidence = (np.concatenate(parts, axis=-1) for parts in zip(*lessons, strict=True))
+            self.stack_ = Stack.fit(*evidence)._asdict()
+            self.neighbours_ = self._neighbours(panel)._asdict()
         self.panel_ = panel._asdict()
 
     def _predict(self, pairs: Pairs) -> np.ndarray:
@@ -99,12 +96,11 @@ class Blend(Model):
         neighbours = Neighbours(**self.neighbours_)
         facts, kernels = panel.facts(pairs, opinions), neighbours.kernels()
         order = np.argsort(pairs.users, kind="stable")
-        with threadpool_limits(1, "blas"):
-            for first in range(0, len(order), PAIRS_PER_BLOCK):
-                rows = order[first : first + PAIRS_PER_BLOCK]
-                sums = neighbours.sums(_some(pairs, rows), kernels)
-                correction = stack.correction(facts.take(rows, axis=1), sums)
-                estimates[rows] += panel.ordinal.scale.deviation * correction
+        for first in range(0, len(order), PAIRS_PER_BLOCK):
+            rows = order[first : first + PAIRS_PER_BLOCK]
+            sums = neighbours.sums(_some(pairs, rows), kernels)
+            correction = stack.correction(facts.take(rows, axis=1), sums)
+            estimates[rows] += panel.ordinal.scale.deviation * correction
         return estimates
 
     def _lessons(self, ratings: Ratings, side: Side) -> Iterator[tuple[np.ndarray, ...]]:

@@ -95,7 +95,7 @@ def find_neighbours(
 def _links(shared: np.ndarray) -> np.ndarray:
     """The positive weights of Steck's EASE: row i predicts who rated item i."""
     shared.flat[:: len(shared) + 1] += RIDGE
-    upper = lapack.dpotri(lapack.dpotrf(shared.astype(np.float64))[0])[0].astype(np.float32)
+    upper = lapack.spotri(lapack.spotrf(shared.T, overwrite_a=True)[0], overwrite_c=True)[0]
     return np.maximum(-(upper + upper.T) / upper.diagonal()[:, None], 0)
 
 

@@ -3,14 +3,12 @@
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
 
 def leading_axes(matrix: sparse.csr_array, rank: int, seed: int) -> np.ndarray:
     """Columns × rank: the leading right singular vectors. A missing cell counts as zero."""
     rank = min(rank, *matrix.shape)
-    with threadpool_limits(1):  # More threads change the last bits, and with them who is nearest.
-        return randomized_svd(matrix, rank, n_iter=4, random_state=seed)[2].T
+    return randomized_svd(matrix, rank, n_iter=4, random_state=seed)[2].T
 
 
 def whitened_axes(matrix: sparse.csr_array, rank: int, seed: int) -> np.ndarray:

@@ -11,7 +11,6 @@ from pydantic import PositiveInt
 from scipy import sparse
 from scipy.linalg import eigh
 from scipy.sparse.linalg import aslinearoperator, svds
-from threadpoolctl import threadpool_limits
 
 from flixlab.data.ratings import Ratings
 from flixlab.errors import FlixlabError
@@ -57,9 +56,7 @@ class LocalSvd(Cocluster):
         super()._fit(ratings, side)
         self.user_factors_ = np.zeros((self.rank, *self.user_terms_.shape), np.float32)
         self.item_factors_ = np.zeros((self.rank, *self.item_terms_.shape), np.float32)
-        # Most blocks are too small to share out, and more threads would change the last bits.
-        with threadpool_limits(1):
-            self._fit_blocks(ratings)
+        self._fit_blocks(ratings)
 
     def _fit_blocks(self, ratings: Ratings) -> None:
         columns = _members(self.item_clusters_)

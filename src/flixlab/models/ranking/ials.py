@@ -41,25 +41,22 @@ class Ials(FactorModel):
     predicts_ratings: ClassVar[bool] = False
 
     def _fit(self, ratings: Ratings, side: Side) -> None:
-        # Slow to load, and a saved model does not need them.
+        # Slow to load, and a saved model does not need it.
         from implicit.cpu.als import AlternatingLeastSquares
-        from threadpoolctl import threadpool_limits
 
         self.span_ = endorsement_range(ratings)
         matrix = endorsement_matrix(ratings, self.span_)
         trace = tie_breaks(matrix)
         self.penalty_ = self.regularization * ratings.n_users ** (1 / 3)
         matrix.data = 1 + np.float32(self.confidence) * matrix.data
-        # implicit spreads the users over threads itself, and warns if BLAS has its own.
-        with threadpool_limits(1, "blas"):
-            solver = AlternatingLeastSquares(
-                factors=self.factors,
-                regularization=self.penalty_,
-                iterations=self.epochs,
-                num_threads=get_num_threads(),
-                random_state=np.random.default_rng(self.seed),
-            )
-            solver.fit(sparse.csr_matrix(matrix), show_progress=False)
+        solver = AlternatingLeastSquares(
+            factors=self.factors,
+            regularization=self.penalty_,
+            iterations=self.epochs,
+            num_threads=get_num_threads(),
+            random_state=np.random.default_rng(self.seed),
+        )
+        solver.fit(sparse.csr_matrix(matrix), show_progress=False)
         self._keep(solver.user_factors, solver.item_factors, item_bias=trace)
         self.gram_ = self.item_factors_.T @ self.item_factors_
 

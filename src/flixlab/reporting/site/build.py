@@ -15,8 +15,6 @@ from flixlab.reporting.site.chapters import CODE_STYLE, ChapterPage, render_chap
 from flixlab.reporting.site.results import ABOUT, Results, finished_studies, read_if_there
 from flixlab.reporting.style import to_svg
 
-BESIDE_MYFM = "ML-100K u2 to u5, mean, with days and side features"
-
 
 def build_study(folder: Path, about: dict[str, Any]) -> None:
     """Write a study's ledger, chapter pages and front page."""
@@ -96,8 +94,8 @@ def _records(folder: Path) -> pd.DataFrame | None:
     """The records. myFM runs in an environment of its own, so its figure is joined in here."""
     records, myfm = (read_if_there(folder / name) for name in ("records.csv", "myfm.csv"))
     if records is not None and myfm is not None:
-        later_splits = myfm.loc[myfm["split"] != "u1", "rmse"].mean()
-        records.loc[records["work"] == BESIDE_MYFM, "peer"] = later_splits
+        beside = records["work"].map(myfm.groupby("work")["rmse"].mean())
+        records["peer"] = records["peer"].fillna(beside)
     return records
 
 

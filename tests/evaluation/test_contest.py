@@ -37,8 +37,9 @@ def test_the_defaults_win_unless_a_trial_beats_them():
     assert tune(Bias, len, 5, {}).settings == {}
 
 
-def test_an_entry_from_another_process_is_the_same():
-    contest, terms = Contest(SPLIT), ("small", Unscalable, 3, {})
+def test_an_entry_from_another_process_is_the_same(monkeypatch):
+    monkeypatch.setattr(Bias, "max_study_ratings", 600)
+    contest, terms = Contest(SPLIT), ("small", "bias", 3, {})
     finish = contest.start(*terms)
     here, there = contest.enter(*terms), finish()
     assert (there.max_ratings, there.fingerprint) == (600, SPLIT.fingerprint)

@@ -15,6 +15,7 @@ from flixlab.data.filters import users_within
 from flixlab.data.ratings import Ratings
 from flixlab.data.splits import Split
 from flixlab.errors import CannotAnswer
+from flixlab.evaluation.background import start_job
 from flixlab.evaluation.cost import Meter
 from flixlab.evaluation.entry import Entry
 from flixlab.evaluation.metrics import rmse
@@ -91,17 +92,7 @@ class Contest:
         self, name: str, kind: ModelKind, trials: int, fixed: dict[str, Any]
     ) -> Callable[[], Entry]:
         """Begin `enter` in another process. Call the result to wait for the entry."""
-        # Unlike the standard library's, this pool does not run the caller's script again.
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(1)
-        pending = pool.submit(self._job(name, kind, trials, fixed))
-
-        def finish() -> Entry:
-            with pool:
-                return pending.result()
-
-        return finish
+        return start_job(self._job(name, kind, trials, fixed))
 
     def _job(
         self, name: str, kind: ModelKind, trials: int, fixed: dict[str, Any]

@@ -1,27 +1,21 @@
 """Running one notebook through papermill, so that two runs give the same bytes."""
 
+from __future__ import annotations
+
 import logging
-import os
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-import nbformat
-import papermill
-from ipykernel.kernelspec import write_kernel_spec
-from papermill.exceptions import PapermillExecutionError
+from jupyter_client.manager import AsyncKernelManager
 
 from flixlab.errors import FlixlabError
 from flixlab.evaluation.cost import Meter
-from flixlab.study.paths import PUBLISH, StudyPaths
+from flixlab.study.kernel import KERNEL, launched_kernel
+from flixlab.study.paths import StudyPaths
 
-KERNEL = "flixlab-pipeline"
-KERNEL_ENVIRONMENT = {
-    PUBLISH: "1",
-    "PYTHONHASHSEED": "0",
-    # As in the models, so that an experiment's own sums have one order too.
-    "OPENBLAS_NUM_THREADS": "1",
-}
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 
 def run_notebook(name: str, paths: StudyPaths) -> None:
@@ -29,52 +23,45 @@ def run_notebook(name: str, paths: StudyPaths) -> None:
     source = paths.root / "notebooks" / f"{name}.ipynb"
     if not source.is_file():
         raise FlixlabError(f"There is no notebook {source.name} in {source.parent}.")
-    if "study" not in papermill.inspect_notebook(str(source)):
-        raise FlixlabError(f"{source.name} needs a cell tagged 'parameters' that sets `study`.")
-    with Meter(children=True) as meter:
-        executed = _execute(source, paths)
+    with Meter(children=True) as meter, launched_kernel(paths.root) as kernel:
+        executed = _execute(source, paths.study, kernel)
     target = paths.reports / "notebooks" / source.name
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(f"{nbformat.writes(_without_traces(executed))}\n".encode())
+    target.write_bytes(executed.encode())
     # Without pandas, which would be a third of this process's start.
     cost = f"notebook,seconds,peak_mb\n{name},{meter.seconds:.1f},{meter.peak_mb:.1f}\n"
     (paths.reports / "tables" / name / "cost.csv").write_bytes(cost.encode())
 
 
-def _execute(source: Path, paths: StudyPaths) -> nbformat.NotebookNode:
+def _execute(source: Path, study: str, kernel: AsyncKernelManager) -> str:
+    # These take as long to load as the kernel takes to start, so the two overlap.
+    import nbformat
+    import papermill
+    from papermill.exceptions import PapermillExecutionError
+
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    with TemporaryDirectory() as folder:
-        # A kernel named python3 may belong to any interpreter; this one is certainly ours.
-        write_kernel_spec(
-            Path(folder, "kernels", KERNEL),
-            overrides={"env": KERNEL_ENVIRONMENT},
-            extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
+    if "study" not in papermill.inspect_notebook(str(source)):
+        raise FlixlabError(f"{source.name} needs a cell tagged 'parameters' that sets `study`.")
+    try:
+        executed = papermill.execute_notebook(
+            str(source),
+            None,
+            {"study": study},
+            kernel_name=KERNEL,
+            km=kernel,
+            progress_bar={"desc": source.stem, "mininterval": 0.5 if sys.stderr.isatty() else 10},
         )
-        os.environ["JUPYTER_PATH"] = folder
-        try:
-            return papermill.execute_notebook(
-                str(source),
-                None,
-                {"study": paths.study},
-                kernel_name=KERNEL,
-                cwd=str(paths.root),
-                # Everything is saved by then, and a graceful exit can wait for seconds.
-                shutdown_kernel="immediate",
-                progress_bar={
-                    "desc": source.stem,
-                    "mininterval": 0.5 if sys.stderr.isatty() else 10,
-                },
-            )
-        except PapermillExecutionError as error:
-            # papermill's index counts from zero and includes its own cell of parameters.
-            first_line = error.source.strip().partition("\n")[0]
-            raise FlixlabError(
-                f"notebooks/{source.name} failed in cell {error.cell_index} ({first_line}): "
-                f"{error.ename}: {error.evalue}"
-            ) from None
+    except PapermillExecutionError as error:
+        # papermill's index counts from zero and includes its own cell of parameters.
+        first_line = error.source.strip().partition("\n")[0]
+        raise FlixlabError(
+            f"notebooks/{source.name} failed in cell {error.cell_index} ({first_line}): "
+            f"{error.ename}: {error.evalue}"
+        ) from None
+    return f"{nbformat.writes(_without_traces(executed))}\n"
 
 
-def _without_traces(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+def _without_traces(notebook: NotebookNode) -> NotebookNode:
     """Remove times, paths, random cell ids, and the progress and warnings on stderr."""
     notebook.metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},

@@ -25,6 +25,8 @@ def _table(name: str) -> pd.DataFrame:
         table = table.pivot(index="stage", columns="ratings", values=["seconds", "peak_mb"])
         table.columns = [f"{measure} at {size:,}" for measure, size in table.columns]
         return table.round().reset_index()
+    if name == "speed":  # These span five powers of ten.
+        table["seconds"] = table["seconds"].map("{:.3g}".format, na_action="ignore")
     shown = {
         "speed": "work tool seconds first_call_seconds peak_mb rmse speedup target",
         "limits": "work gflops gb_per_second bound percent_of_limit",

@@ -8,7 +8,11 @@ from flixlab.models.knn.model import LIKE_SURPRISE
 FACTORS, EPOCHS, NEIGHBOURS, CLUSTERS = 100, 20, 40, 20
 # Penalty, learning rate and deviation of the first factors, chosen on validation ratings. The
 # penalty is LIBMF's best; the other two are our best with it, for each tool that has the setting.
-SGD_SETTINGS = {U1: (0.1, 0.02, 0.1), ML_1M: (0.05, 0.0125, 0.03), SYNTHETIC: (0.05, 0.0125, 0.03)}
+SGD_SETTINGS = {
+    U1: (0.1, 0.0225, 0.035),
+    ML_1M: (0.05, 0.0125, 0.03),
+    SYNTHETIC: (0.05, 0.0125, 0.03),
+}
 
 
 class Entry(NamedTuple):

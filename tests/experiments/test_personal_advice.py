@@ -79,6 +79,15 @@ def test_one_rating_leans_on_popularity_and_many_do_not(adviser):
     assert first(many) == ["<b>[red]Crypt"] * 2
 
 
+@pytest.mark.parametrize("length", [1, 2, 4, 50])
+@pytest.mark.parametrize("rated", [["Ash"], ["Ash", "Bone", "Duck", "Elf"]])
+def test_a_short_order_is_the_start_of_the_whole_one(adviser, rated, length):
+    picker, history = Picker(adviser.ranker), pd.DataFrame({"item": rated, "rating": 5})
+    for short, whole in zip(picker.orders(history, length), picker.orders(history), strict=True):
+        assert len(whole) == adviser.ranker.train_.n_items
+        assert np.array_equal(short, whole[:length])
+
+
 @given(st.lists(st.integers(-3, 3), min_size=1, max_size=200))
 def test_ties_go_to_the_lower_position(scores):
     scores = np.array(scores, np.float32)

@@ -15,6 +15,7 @@ from flixlab.models.bayes.fold_in import probit_terms
 from flixlab.models.bayes.kernel import Links, Vectors, draw_vectors
 from flixlab.models.bayes.layout import lay_out
 from flixlab.models.bayes.prior import VectorPrior, wishart_root
+from flixlab.models.bayes.products import cross_product, tall_product
 from flixlab.models.bayes.ratings_kernel import FAR, Cutpoints, Visits, draw_targets
 from flixlab.models.bayes.scale import Belief, Scale
 from flixlab.models.lanes import padded
@@ -113,6 +114,15 @@ def test_the_prior_recovers_a_planted_regression():
     assert useful.rotation @ useful.weights == pytest.approx(weights, abs=0.05)
     assert prior.precision.diagonal() == pytest.approx([4, 25], rel=0.15)
     assert useless.strength > 100 * useful.strength
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (256, 3), (257, 1), (20_000, 7)])
+def test_tall_products_equal_numpys(shape):
+    rng = np.random.default_rng(0)
+    tall, other = (rng.random((shape[0], width), np.float32) for width in (shape[1], 4))
+    assert cross_product(tall, other) == pytest.approx(tall.T @ other, rel=1e-4)
+    small = rng.random((shape[1], 5), np.float32)
+    assert np.allclose(tall_product(tall, small), tall @ small)
 
 
 def test_groups_that_overlap_share_an_effect_and_do_not_count_it_twice():

@@ -1,6 +1,7 @@
 """Models by name."""
 
 from dataclasses import fields
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -53,8 +54,13 @@ def create_model(kind: ModelKind, /, **settings: Any) -> Model:
         if key not in known:
             raise FlixlabError(f"{name} has no setting '{key}'. It has: {', '.join(known)}.")
     try:
-        return TypeAdapter(cls).validate_python(settings)
+        return _validator(cls).validate_python(settings)  # type: ignore[arg-type]
     except ValidationError as error:
         fault = error.errors()[0]
         where = f"{name}: {fault['loc'][0]}={fault['input']!r}" if fault["loc"] else name
         raise FlixlabError(f"{where}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+@lru_cache
+def _validator(cls: type[Model]) -> TypeAdapter[Model]:
+    return TypeAdapter(cls)

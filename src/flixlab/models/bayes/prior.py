@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from flixlab.models.bayes.features import principal_axes
+from flixlab.models.bayes.products import cross_product, tall_product
 
 # Adler's over-relaxation: a normal draw lands on the far side of its mean from the last one.
 # The posterior stays the same, and the chain crosses it in fewer sweeps.
@@ -85,14 +86,14 @@ class VectorPrior:
         root = wishart_root(scatter, self.freedom, rng)
         self.precision = root @ root.T
         spread = np.linalg.inv(root).astype(np.float32)
-        pulls = self.features.T @ residuals
+        pulls = cross_product(self.features, residuals)
         # The groups' features are centred, so a new centre does not change their pulls.
         self.centre = (pulls[0] + rows * self.centre) / (rows + 1)
         self.centre += rng.standard_normal(size, np.float32) @ spread / (rows + 1) ** 0.5
         for group, columns in self.fitted:
             pulls -= self.overlaps[:, columns] @ group.draw(pulls[columns], root, spread, rng)
         weights = np.vstack([self.centre, *(group.weights for group, _ in self.fitted)])
-        np.matmul(self.features, weights, out=self.means)
+        self.means = tall_product(self.features, weights)
 
 
 def wishart_root(scatter: np.ndarray, freedom: float, rng: np.random.Generator) -> np.ndarray:

@@ -14,6 +14,7 @@ from flixlab.models.bayes import prior as bayes_prior
 from flixlab.models.bayes.kernel import Links, Vectors, draw_vectors
 from flixlab.models.bayes.layout import lay_out
 from flixlab.models.bayes.prior import VectorPrior
+from flixlab.models.bayes.products import tall_product
 from flixlab.models.bayes.ratings_kernel import FAR, Cutpoints, draw_targets
 from flixlab.models.bayes.scale import Scale
 from flixlab.models.lanes import padded
@@ -77,7 +78,7 @@ class Half:
             self.vectors,
             other.vectors,
             precision,
-            self.prior.means @ precision[:size],
+            tall_product(self.prior.means, precision[:size]),
             size,
             rng.standard_gamma(NOISE_SHAPE + self.counts / 2),
             noise_rate,

@@ -14,6 +14,7 @@ from flixlab.data.ratings import Ratings
 from flixlab.models.base import Pairs
 from flixlab.models.bayes.layout import NO_DAY
 from flixlab.models.bayes.posterior import Posterior
+from flixlab.models.bayes.products import tall_product
 from flixlab.models.lanes import LANES, add_product, load, spread, store
 
 # Neighbours come from this many of the most rated items, which bounds time and memory.
@@ -71,20 +72,19 @@ def find_neighbours(
         return _count_shared(items, *lines, len(anchors))
 
     links, tastes = _links(shared_users(anchors)), _tastes(posterior)
+    anchor_tastes = np.ascontiguousarray(tastes[anchors].T)
     roots = np.sqrt(ratings.item_counts).astype(np.float32)
     count = min(NEIGHBOURS, len(anchors))
     nearest = np.empty((ratings.n_items, count), np.int32)
     likeness = np.empty((3, *nearest.shape), np.float32)
     for first in range(0, ratings.n_items, ITEMS_PER_BLOCK):
         items = np.arange(first, min(first + ITEMS_PER_BLOCK, ratings.n_items))
-        audience = shared_users(items) / roots[items, None] / roots[anchors]
-        link = links[places[items]] * (places[items, None] >= 0)
-        block = np.stack([audience, np.maximum(tastes[items] @ tastes[anchors].T, 0), link])
-        block *= items[:, None] != anchors
-        closeness = block[0] + block[1] ** 2 / 2 + 10 * block[2]
-        chosen = np.sort(np.argpartition(-closeness, count - 1)[:, :count])
+        block = (shared_users(items), tall_product(tastes[items], anchor_tastes))
+        remoteness = _compare(*block, links, places[items], roots[items], roots[anchors])
+        chosen = np.sort(np.argpartition(remoteness, count - 1)[:, :count])
         nearest[items] = anchors[chosen]
-        likeness[:, items] = np.take_along_axis(block, chosen[None], axis=2)
+        likeness[:2, items] = [np.take_along_axis(kind, chosen, axis=1) for kind in block]
+        likeness[2, items] = links[places[items, None], chosen]
     days = np.full(len(ratings), NO_DAY, np.int32)
     if use_days and ratings.timestamps is not None:
         days[:] = np.maximum(ratings.timestamps.astype("datetime64[D]").view(np.int64), NO_DAY)
@@ -93,10 +93,15 @@ def find_neighbours(
 
 
 def _links(shared: np.ndarray) -> np.ndarray:
-    """The positive weights of Steck's EASE: row i predicts who rated item i."""
+    """The positive weights of Steck's EASE: row i predicts who rated item i.
+
+    A last row of zeros serves the items that are not anchors, whose place is -1.
+    """
     shared.flat[:: len(shared) + 1] += RIDGE
     upper = lapack.spotri(lapack.spotrf(shared.T, overwrite_a=True)[0], overwrite_c=True)[0]
-    return np.maximum(-(upper + upper.T) / upper.diagonal()[:, None], 0)
+    links = np.zeros((len(upper) + 1, len(upper)), np.float32)
+    np.maximum((upper + upper.T) / -upper.diagonal()[:, None], 0, out=links[:-1])
+    return links
 
 
 def _tastes(posterior: Posterior) -> np.ndarray:
@@ -125,6 +130,29 @@ def _count_shared(
             for anchor in anchors[user_starts[user] : user_starts[user + 1]]:
                 shared[row, np.uint32(anchor)] += np.float32(1)
     return shared
+
+
+@njit(cache=True, parallel=True, error_model="numpy")
+def _compare(
+    audience: np.ndarray,
+    taste: np.ndarray,
+    links: np.ndarray,
+    places: np.ndarray,
+    roots: np.ndarray,
+    anchor_roots: np.ndarray,
+) -> np.ndarray:
+    """Turn shared users and tastes into likeness, in place; return how remote each anchor is."""
+    remoteness = np.empty_like(audience)
+    for row in prange(len(audience)):
+        place = places[row]
+        if place >= 0:  # An item is not its own neighbour.
+            audience[row, place] = taste[row, place] = 0
+        for anchor in range(len(anchor_roots)):
+            cosine = audience[row, anchor] / roots[row] / anchor_roots[anchor]
+            alike = max(taste[row, anchor], np.float32(0))
+            audience[row, anchor], taste[row, anchor] = cosine, alike
+            remoteness[row, anchor] = -(cosine + alike * alike / 2 + 10 * links[place, anchor])
+    return remoteness
 
 
 @njit(cache=True, parallel=True)

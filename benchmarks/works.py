@@ -112,7 +112,7 @@ WORKS = {
     "top_ten-1m": _top_ten(ML_1M, implicit=1),
     "read_prize-10m": _read(SYNTHETIC_TEXT),
     "bayes_mf-100k": _bayes(U1, rank=10),
-    "read_prize-100m": _read(FULL_TEXT)._replace(free_gb=15),
+    "read_prize-100m": _read(FULL_TEXT)._replace(free_gb=17),
     "sgd_mf-9m": _sgd(SYNTHETIC, LIBMF=5, Cornac=5, Surprise=5),
     "bayes_mf-1m": _bayes(ML_1M, rank=32),
 }

@@ -1,4 +1,8 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -72,6 +76,20 @@ def test_an_epoch_equals_plain_sequential_steps(factors):
     run_epoch(grid.visits, grid.bounds, np.array([1, 0]), *found, *numbers)
     for ours, plain in zip(found, expected, strict=True):
         assert ours == pytest.approx(plain, abs=1e-5)
+
+
+def test_the_result_does_not_depend_on_the_threads():
+    script = """
+import numba, numpy as np, synthetic, flixlab
+ratings, found = synthetic.planted(users=700, items=300), []
+for threads in (1, 3):
+    numba.set_num_threads(threads)
+    found.append(flixlab.create_model("sgd_mf", epochs=3).fit(ratings).predict(ratings))
+assert np.array_equal(*found)
+"""
+    environment = os.environ | {"NUMBA_NUM_THREADS": "3"}
+    tests = Path(__file__).parents[1]
+    subprocess.run([sys.executable, "-c", script], env=environment, cwd=tests, check=True)
 
 
 def test_planted_factors_are_recovered():

@@ -22,6 +22,8 @@ def answers(name, threads):
     numba.set_num_threads(threads)
     with threadpool_limits(threads):
         model = create_model(name, **short).fit(RATINGS, catalogue_of(RATINGS))
+        # On too few ratings rank_blend trains no network, the part most sensitive to threads.
+        assert name != "rank_blend" or model.layers_
         found = [
             model.recommend(RATINGS.user_ids[:211], n=50)["score"],
             model.scores_for(RATINGS.to_frame().head(30)),

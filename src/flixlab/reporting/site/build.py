@@ -26,6 +26,7 @@ from flixlab.reporting.site.results import (
     finished_studies,
     read_if_there,
 )
+from flixlab.reporting.site.speed import read_speed
 from flixlab.reporting.style import to_svg
 
 DOWNLOADS = "downloads"
@@ -70,9 +71,7 @@ def build_paper(reports: Path, default: str) -> list[tuple[str, str]]:
     context = _front(lead, studies, f"{lead.name}/")
     if (records := read_if_there(reports / "records" / "records.csv")) is not None:
         context["records"] = records
-    if (speed := read_if_there(reports / "speed" / "speed_cost.csv")) is not None:
-        context["speed"] = headlines.speed_summary(speed)
-    context["full_size"] = read_if_there(reports / "speed" / "full_size_cost.csv")
+    context["speed"] = read_speed(reports)
     _render("front.html", reports / "index.html", **context)
     _render("summary.md", reports / "README.md", **context)
     return context["findings"]
@@ -83,7 +82,7 @@ def _front(study: Results, studies: list[Results], at: str) -> dict[str, Any]:
     chapters = json.loads((study.folder / DOWNLOADS / CONTENTS).read_text(encoding="utf-8"))
     findings = headlines.first_screen(study, studies)
     context = {"study": study, "studies": studies, "at": at, "chapters": chapters}
-    return context | {"findings": findings} | dict.fromkeys(["records", "speed", "full_size"])
+    return context | {"findings": findings} | dict.fromkeys(["records", "speed"])
 
 
 def _listed(chapter: ChapterPage) -> dict[str, Any]:

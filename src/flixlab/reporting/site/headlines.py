@@ -8,7 +8,6 @@ import pandas as pd
 from flixlab.reporting.ledger import KINDS, Verdict
 from flixlab.reporting.site.results import Results
 
-US = "flixlab"
 NEAR_BEST = 1.03
 TALLY_WORDS = {
     Verdict.HOLDS: ("holds", "hold"),
@@ -67,35 +66,6 @@ def records_headline(records: pd.DataFrame) -> str:
     ) + "".join(
         f" {row.work}: {row.measure} {row.ours:.4f}, against {row.published:.4f}."
         for row in ahead.itertuples()
-    )
-
-
-def speed_summary(speed: pd.DataFrame) -> pd.DataFrame:
-    """For each work, our time beside that of the fastest peer."""
-    keys = ["work", "data"]
-    ours = speed[speed["tool"] == US].set_index(keys)
-    peers = speed[(speed["tool"] != US) & speed["seconds"].notna()]
-    fastest = peers.loc[peers.groupby(keys, sort=False)["seconds"].idxmin()].set_index(keys)
-    return pd.DataFrame(
-        {
-            "our_seconds": ours["seconds"],
-            "fastest_peer": fastest["tool"],
-            "its_seconds": fastest["seconds"],
-            "times_faster": (fastest["seconds"] / ours["seconds"]).round(1),
-            "our_rmse": ours["rmse"],
-            "its_rmse": fastest["rmse"],
-        },
-        index=fastest.index,
-    ).reset_index()
-
-
-def speed_headline(summary: pd.DataFrame) -> str:
-    factors = summary["times_faster"]
-    peers = ", ".join(dict.fromkeys(summary["fastest_peer"]))
-    return (
-        f"With its kernels compiled, flixlab was at least {factors.min():.1f} times as fast as the "
-        f"fastest peer that we ran, in each of {len(summary)} jobs. Those peers are {peers}; "
-        "faster ones exist for some jobs, and a first call also pays for compilation."
     )
 
 

@@ -38,7 +38,7 @@ shipped: $(READY)  # after a change to a notebook or a dvc.yaml
 lock:  # needs uv
 	$(COMPILE) pyproject.toml -o requirements.lock
 	$(COMPILE) pyproject.toml --extra dev -c requirements.lock -o tests/requirements.lock
-	$(COMPILE) benchmarks/peers.in -o benchmarks/peers.lock
+	echo torch | $(COMPILE) benchmarks/peers.in --excludes - -o benchmarks/peers.lock
 
 $(READY): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "flixlab needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.13")'
@@ -54,5 +54,8 @@ $(TOOLS): $(READY) tests/requirements.lock
 
 .venv-peers/.ready: benchmarks/peers.lock
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install -q -r benchmarks/peers.lock
+	.venv-peers/bin/python -m pip install -q torch==2.13.0
+	CPPFLAGS="-O3 -march=native -DUSEAVX" .venv-peers/bin/python -m pip install -q --no-deps \
+		--no-cache-dir --force-reinstall -c benchmarks/peers.lock libmf
+	.venv-peers/bin/python -m pip install -q --no-deps -r benchmarks/peers.lock
 	@touch $@

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -40,6 +42,25 @@ def test_latest_holds_out_the_end_of_each_history():
         part.to_frame().groupby("user")["timestamp"] for part in (split.known, split.test)
     )
     assert (known.max()[test.min().index] <= test.min()).all()
+
+
+@pytest.mark.parametrize("step", [1, 10**18])
+def test_latest_orders_tied_and_undated_ratings_as_a_full_sort_does(step):
+    times = (np.random.default_rng(1).integers(-3, 4, len(RATINGS)) * step).astype("M8[s]")
+    times[::3] = np.datetime64("NaT")
+    ratings = replace(RATINGS, timestamps=times).take(RATINGS.users > 0)
+    part = split_latest(ratings, 0.3, 0.4, seed=5).part
+    draws = np.random.default_rng(5).random(2 * ratings.n_users + len(ratings))[-len(ratings) :]
+    order = np.lexsort((draws, ratings.timestamps.view(np.int64), ratings.users))
+    assert (np.diff(3 * ratings.users[order] + part[order]) >= 0).all()
+
+
+def test_an_overlap_is_found_across_blocks(monkeypatch):
+    monkeypatch.setattr("flixlab.data.splits.BLOCK", 1)
+    twice = RATINGS.take(np.array([0, 1, 1]))
+    Split.of(twice, np.array([True, False, False]))
+    with pytest.raises(FlixlabError, match="two parts"):
+        Split.of(twice, np.array([False, False, True]))
 
 
 def test_one_date_divides_everyone():

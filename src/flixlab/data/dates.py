@@ -25,6 +25,8 @@ COMPACT = {"%Y": 1, "%Y%m%d": 10**4, "%Y%m%d%H%M%S": 10**10}
 def to_timestamps(column: pd.Series, order: str | None = None) -> np.ndarray:
     """Read dates, text or counts since 1970. `order` (dmy, mdy or ymd) settles `03/04/2020`."""
     check_date_order(order)
+    if isinstance(column.dtype, np.dtypes.DateTime64DType):
+        return column.to_numpy().astype("datetime64[s]")
     if column.dtype.kind == "M":
         return _as_seconds(pd.to_datetime(column, utc=True))
     if column.dtype.kind in "iuf":

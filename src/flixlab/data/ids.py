@@ -31,6 +31,11 @@ def lookup(vocabulary: pd.Index, ids: ArrayLike) -> np.ndarray:
     return _follow(vocabulary.get_indexer(distinct), codes)
 
 
+def among(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`np.isin` by a hash look-up, which sorts no copy of what may be 100 million keys."""
+    return pd.Series(keys, copy=False).isin(wanted).to_numpy(copy=True)
+
+
 def canonical(ids: ArrayLike) -> pd.Index:
     """Return the ids as integers if each is a plain integer, and as text otherwise."""
     index = pd.Index(ids)

@@ -20,6 +20,7 @@ LIKE_A_RATING = re.compile("rating|score|stars")
 PERSONAL = re.compile("^(user|my|your|own|personal|given|member|customer|reviewer|viewer)")
 SUMMARY = re.compile("avg|average|mean|count|num|total|size|date|time|imdb|tmdb|id$")
 HALVES = r"[.,]\d*[1-9]"
+SMALL_NUMBER = r"-?(10|\d)([.,]\d+)?"
 SAMPLE_ROWS = 100_000
 
 
@@ -76,9 +77,12 @@ def check_no_ratings(table: Table, *, asked: bool) -> None:
 def _small_numbers(sample: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
     """The different cells of each column that holds only numbers up to ten."""
     for role in sample.columns:
-        cells = pd.Series(sample[role].dropna().drop_duplicates().astype(str))
-        if len(cells) and cells.str.fullmatch(r"-?(10|\d)([.,]\d+)?").all():
-            yield role, cells
+        cells = sample[role].dropna()
+        # The first cell nearly always settles it.
+        if len(cells) and re.fullmatch(SMALL_NUMBER, cells.head(1).astype(str).item()):
+            cells = cells.drop_duplicates().astype(str)
+            if cells.str.fullmatch(SMALL_NUMBER).all():
+                yield role, cells
 
 
 def check_remakes(table: Table) -> None:
@@ -111,6 +115,8 @@ def check_columns(table: Table, ratings: Ratings, chosen: Collection[str]) -> No
 
 
 def _people_as_items(table: Table, ratings: Ratings) -> str | None:
+    if ratings.item_ids.dtype.kind == "i":
+        return None
     users, items = (
         names[:SAMPLE_ROWS].astype(str).str.fullmatch(LIKE_A_PERSON).mean()
         for names in (ratings.user_ids, ratings.item_ids)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from flixlab.data import ids, rating_checks, scales
 from flixlab.data.dates import check_date_order
@@ -236,8 +235,10 @@ def _spellings(names: pd.Series, cells: pd.Series) -> dict[str, str]:
     """How the file first writes each id that it does not write plainly, such as 7 as `7.0`."""
     if names.dtype != "category":
         return {}
-    first = ~names.duplicated().to_numpy()
-    pairs = zip(names[first].astype(str), cells[first].astype(str), strict=True)
+    first = np.full(len(names.cat.categories), len(names))
+    np.minimum.at(first, names.cat.codes.to_numpy(), np.arange(len(names)))
+    first = first[first < len(names)]
+    pairs = zip(*(one.iloc[first].astype(str).tolist() for one in (names, cells)), strict=True)
     return {name: written for name, written in pairs if name != written}
 
 
@@ -261,6 +262,8 @@ def _on_scale(
 
 def _matrix_table(file: File, columns: Chosen) -> Table:
     """A sparse matrix as a table without a header: row number, column number, stored value."""
+    from scipy import sparse
+
     with file.seekable() as stream:
         try:
             cells = sparse.load_npz(stream).tocoo()

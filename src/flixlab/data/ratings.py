@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from flixlab.data import ids, scales
 from flixlab.data.dates import to_timestamps
@@ -16,6 +16,9 @@ from flixlab.data.feedback import COUNTS, LOG, NOUNS, RATINGS, check_kind, find_
 from flixlab.data.formats import column_names
 from flixlab.data.formats.layouts import Layout, best_header
 from flixlab.errors import FlixlabError
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 DUPLICATE = "replaced by a later rating of the same pair"
 REPEATS = {
@@ -194,6 +197,8 @@ class Ratings:
 
     def matrix(self, entries: np.ndarray) -> sparse.csr_array:
         """Lay one entry for each rating out as users × items, in the order of `by_user`."""
+        from scipy import sparse  # Slow to load, and reading a file needs none of it.
+
         shape = (self.n_users, self.n_items)
         return sparse.csr_array((entries, (self.users, self.items)), shape=shape)
 
@@ -234,7 +239,7 @@ class Ratings:
         if not len(repeated):
             return self
         keys = self.pair_keys()
-        rows = np.flatnonzero(np.isin(keys, repeated))
+        rows = np.flatnonzero(ids.among(keys, repeated))
         times = rows if self.timestamps is None else self.timestamps[rows].view(np.int64)
         rows = rows[np.lexsort((times, keys[rows]))]
         firsts = np.flatnonzero(np.diff(keys[rows], prepend=-1))
@@ -308,8 +313,9 @@ def require_columns(frame: pd.DataFrame, *names: str) -> None:
 
 def to_values(column: pd.Series) -> np.ndarray:
     """Return ratings as float32, NaN where one is empty."""
+    numbers = column if column.dtype.kind == "f" else pd.to_numeric(column, errors="coerce")
     with np.errstate(over="ignore"):
-        values = pd.to_numeric(column, errors="coerce").to_numpy(np.float32, na_value=np.nan)
+        values = numbers.to_numpy(np.float32, na_value=np.nan)
     if np.isfinite(values).all():
         return values
     suspect = column[~np.isfinite(values)].dropna()

@@ -22,6 +22,9 @@ from flixlab.errors import CannotAnswer, FlixlabError
 TRAIN, VALIDATION, TEST = 0, 1, 2
 METHODS = ("per_user", "random", "kfold", "latest", "leave_one_out", "date")
 FOLDS = 5
+PARTS = np.array([TRAIN, VALIDATION, TEST], np.int8)
+NO_TIME = np.iinfo(np.int64).min
+BLOCK = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,10 +169,7 @@ def split_random(
     ratings: Ratings, test: float = 0.1, validation: float = 0.1, seed: int = 0
 ) -> Split:
     """Hold out ratings at random, whoever gave them."""
-    _check_shares(test, validation)
-    held_out = [round(len(ratings) * share) for share in (validation, test)]
-    part = np.repeat(np.arange(3, dtype=np.int8), [max(len(ratings) - sum(held_out), 0), *held_out])
-    np.random.default_rng(seed).shuffle(part)
+    part = _shuffled_parts(len(ratings), test, validation, seed)
     return _checked(ratings, part, "random", test, validation)
 
 
@@ -187,7 +187,7 @@ def split_given(
 ) -> Split:
     """Take the test rows as given, such as the Prize's probe list. Validation is cut at random."""
     part = np.full(len(ratings), TEST, np.int8)
-    part[~is_test] = split_random(ratings.take(~is_test), 0, validation, seed).part
+    part[~is_test] = _shuffled_parts(int(np.count_nonzero(~is_test)), 0, validation, seed)
     return _checked(ratings, part, "given", 1, validation)
 
 
@@ -215,7 +215,7 @@ def split_fixed(train: Ratings, test: Ratings) -> Split:
     both = replace(train, values=np.concatenate([train.values, test.values]), **columns)
     if may_repeat:
         keys = both.pair_keys()
-        again = np.isin(keys, keys[: len(train)]) & (np.arange(len(both)) >= len(train))
+        again = ids.among(keys, keys[: len(train)]) & (np.arange(len(both)) >= len(train))
         both = both.drop(again, "a test row that repeats a training pair")
     return Split.of(both, np.arange(len(both)) >= len(train))
 
@@ -226,7 +226,8 @@ def split_folds(
     """k-fold cross-validation: each rating is a test rating in exactly one of the splits."""
     if folds < 2:
         raise FlixlabError(f"Cross-validation needs two folds or more, not {folds}.")
-    fold = np.random.default_rng(seed).permutation(len(ratings)) % folds
+    fold = (np.arange(len(ratings)) % folds).astype(np.min_scalar_type(folds))
+    np.random.default_rng(seed).shuffle(fold)
     return [split_given(ratings, fold == number, validation, seed) for number in range(folds)]
 
 
@@ -270,11 +271,39 @@ def _quotas(
     return np.column_stack([counts - tested - validated, validated, tested])
 
 
-def _deal_by_time(ratings: Ratings, quotas: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    order = np.lexsort((rng.random(len(ratings)), _seconds(ratings), ratings.users))
-    part = np.empty(len(ratings), np.int8)
-    part[order] = np.repeat(np.tile(np.arange(3, dtype=np.int8), ratings.n_users), quotas.ravel())
+def _shuffled_parts(rows: int, test: float, validation: float, seed: int) -> np.ndarray:
+    _check_shares(test, validation)
+    held_out = [round(rows * share) for share in (validation, test)]
+    part = np.repeat(PARTS, [max(rows - sum(held_out), 0), *held_out])
+    np.random.default_rng(seed).shuffle(part)
     return part
+
+
+def _deal_by_time(ratings: Ratings, quotas: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Fill each user's quotas in order of time, and then of a random draw."""
+    seconds, draws = _seconds(ratings), rng.random(len(ratings))
+    # Only a user's rows from the last moment of their training part onwards need an order.
+    keys = _user_then_time(ratings.users, seconds)
+    last_trained = np.cumsum(ratings.user_counts) - quotas[:, VALIDATION:].sum(axis=1) - 1
+    late = np.flatnonzero(keys >= np.sort(keys)[last_trained][ratings.users])
+    late = late[np.lexsort((draws[late], keys[late]))]
+    late_quotas = quotas.copy()
+    late_quotas[:, TRAIN] -= ratings.user_counts
+    late_quotas[:, TRAIN] += np.bincount(ratings.users[late], minlength=ratings.n_users)
+    part = np.full(len(ratings), TRAIN, np.int8)
+    part[late] = np.repeat(np.tile(PARTS, ratings.n_users), late_quotas.ravel())
+    return part
+
+
+def _user_then_time(users: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """One integer for each row that sorts as the pair does, many times faster."""
+    newest = int(seconds.max())
+    undated = int(seconds.min(where=seconds > NO_TIME, initial=max(newest, 0))) - 1
+    keys = np.maximum(seconds, undated) - undated
+    if (int(keys.max()) + 1) * (int(users.max()) + 1) >= 2**63:
+        keys = np.unique(keys, return_inverse=True)[1]
+    keys += users * (keys.max() + 1)
+    return keys
 
 
 @njit(cache=True)
@@ -289,10 +318,11 @@ def _deal(users: np.ndarray, quotas: np.ndarray, rng: np.random.Generator) -> np
     return part
 
 
-@njit(cache=True)
 def _has_overlap(sorted_keys: np.ndarray) -> bool:
-    for row in range(1, len(sorted_keys)):
-        this, last = sorted_keys[row], sorted_keys[row - 1]
-        if this != last and this >> 2 == last >> 2:
+    """Whether two neighbours differ in their last two bits alone, which hold the part."""
+    for start in range(0, len(sorted_keys), BLOCK):
+        keys = sorted_keys[start : start + BLOCK + 1]
+        changed = keys[1:] ^ keys[:-1]
+        if changed[changed < 4].any():
             return True
     return False

@@ -94,14 +94,17 @@ class Newcomers:
         No film that a person could have told is listed, so all counts face the same task.
         """
         items, liked = picker.model.train_.item_ids, self.hidden[self.hidden["liked"]]
-        lists: dict[int, list[tuple]] = {count: [] for count in self.counts}
+        rows = []
         for user, told in self.told.groupby("user"):
             untold = ~items.isin(told["item"])
-            for count, rows in lists.items():
-                order = picker.order(told[:count], length + len(told))
-                rows += [(user, *row) for row in enumerate(items[order[untold[order]][:length]], 1)]
-        frames = {n: pd.DataFrame(lists[n], columns=["user", "rank", "item"]) for n in lists}
-        return pd.DataFrame({n: list_metrics(frames[n], liked, length)["ndcg"] for n in frames})
+            for count in self.counts:
+                order = picker.order(told.iloc[:count], length + len(told))
+                codes = order[untold[order]][:length].tolist()
+                rows += [(count, user, rank, code) for rank, code in enumerate(codes, 1)]
+        lists = pd.DataFrame(rows, columns=["count", "user", "rank", "item"])
+        lists["item"] = items[lists["item"]]
+        scores = {n: list_metrics(lists[lists["count"] == n], liked, length) for n in self.counts}
+        return pd.DataFrame({count: scores[count]["ndcg"] for count in scores})
 
     def predictions(self, rater: BayesMf, count: int, level: float = 0.8) -> pd.DataFrame:
         """Each hidden rating, by user, with its prediction, low and high from `count` told ones."""

@@ -38,16 +38,16 @@ class Picker:
     def order(self, history: pd.DataFrame, length: int | None = None) -> np.ndarray:
         """The codes of the best `length` items, or of all, for a history as `scores_for` takes."""
         own = best_first(self.model.scores_for(history).to_numpy())
-        fused = (history["rating"].count() * _rank_scores(own) + self._prior) * self._spared(
-            history
-        )
-        # No item that scores under the worst of any `length` items can be among the best.
-        contenders = np.flatnonzero(fused >= fused[own[:length]].min())
+        values = history["rating"].to_numpy(np.float32)
+        fused = np.count_nonzero(~np.isnan(values)) * _rank_scores(own) + self._prior
+        fused *= self._spared(history, values)
+        last = -min(length or len(fused), len(fused))
+        contenders = np.flatnonzero(fused >= np.partition(fused, last)[last])
         return contenders[best_first(fused[contenders])][:length]
 
-    def _spared(self, history: pd.DataFrame) -> np.ndarray | float:
+    def _spared(self, history: pd.DataFrame, values: np.ndarray) -> np.ndarray | float:
         """The share of each item's score that the person's dislikes leave."""
-        train, values = self.model.train_, history["rating"].to_numpy(np.float32)
+        train = self.model.train_
         is_low = values <= (train.disliked_to if train.feedback == "ratings" else 0)
         if not is_low.any():
             return 1

@@ -55,10 +55,10 @@ class SoftSet:
                 names.append(f"decade: {year // 10:.0f}0s")
         for column in frame.columns.intersection([*SINGLE_VALUED, *COMMA_SEPARATED]):
             attribute = column.replace("_", " ")
-            for names, cell in zip(lists, frame[column].tolist(), strict=True):
-                if pd.notna(cell):
-                    values = str(cell).split(",") if column in COMMA_SEPARATED else [str(cell)]
-                    names += [f"{attribute}: {value.strip()}" for value in values if value.strip()]
+            cells = frame[column].astype(str).fillna("").tolist()
+            for names, cell in zip(lists, cells, strict=True):
+                values = cell.split(",") if column in COMMA_SEPARATED else [cell]
+                names += [f"{attribute}: {value}" for value in map(str.strip, values) if value]
         return cls.from_lists(lists)
 
     def __len__(self) -> int:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from flixlab.data.formats.cells import NUMBER, quoted
@@ -51,6 +52,7 @@ class Columns(NamedTuple):
     positions: dict[str, int]
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column's name without case, accents, spaces, punctuation or a remark in brackets."""
     letters = unicodedata.normalize("NFKD", REMARK.sub("", name.strip()).casefold())

@@ -95,3 +95,8 @@ def test_catalogues_match_by_title_and_year():
     other = catalogue(a=("The Matrix", 1999), b=("Heat", 1996), c=("Up", None), d=("Air", 2009))
     assert match_catalogues(other, FILMS).to_dict() == {"a": "matrix"}
     assert match_catalogues(other, FILMS, year_slack=1).to_dict() == {"a": "matrix", "b": "heat"}
+
+
+def test_a_vowel_written_as_a_mark_tells_titles_apart():
+    films = catalogue(dil=("दिल", 1990), daal=("दाल", 1990), maa=("หมา", 2000), mee=("หมี", 2000))
+    assert [find_title(films, title) for title in ("दिल", "दाल", "หมี")] == ["dil", "daal", "mee"]

@@ -29,7 +29,8 @@ EDITION = re.compile(
 YEAR = re.compile(r"(.*\S)\s*\((1[89]\d\d|2[01]\d\d)(?:[-–]\d{0,4})?\)")
 CHOSEN_ID = re.compile(r".+ \[(.+)\]")
 ACCENTS = re.compile("[\u0300-\u036f]")
-PUNCTUATION = re.compile(r"[\W_]+")
+# The scripts of South and Southeast Asia write vowels as marks, which `\w` leaves out.
+PUNCTUATION = re.compile(r"[^\w\u0900-\u0963\u0966-\u109f\u1780-\u17d3]+")
 NUMERALS = (
     "i ii iii iv v vi vii viii ix",
     "one two three four five six seven eight nine ten eleven twelve thirteen",
@@ -112,13 +113,17 @@ class TitleIndex:
         self, text: str, year: float = np.nan, *, partial: bool = False, year_slack: int = 1
     ) -> list[Any]:
         """The ids that fit best: none, one, or a tie. With `partial`, part of a title will do."""
-        hits = self.search(text, year, Fit.HOLDS if partial else Fit.LOOSE)
-        hits = [hit for hit in hits if not hit.gap > year_slack]
-        best = best_hits([hit for hit in hits if hit.fit <= Fit.LOOSE])
-        if best and best[0].fit == Fit.LOOSE and np.isnan(best[0].gap):
+
+        def hits(worst: Fit) -> list[Hit]:
+            return [hit for hit in self.search(text, year, worst) if not hit.gap > year_slack]
+
+        best = best_hits(hits(Fit.LOOSE))
+        if partial and not best:
+            best = hits(Fit.HOLDS)
+        elif partial and best[0].fit == Fit.LOOSE and np.isnan(best[0].gap):
             # "Lord of the Rings" is as much the start of three titles as it is the whole of one.
-            best += [hit for hit in hits if hit.fit == Fit.PART]
-        return [hit.item for hit in best or hits]
+            best += [hit for hit in hits(Fit.PART) if hit.fit == Fit.PART]
+        return [hit.item for hit in best]
 
     def labels(self, items: Iterable[Any]) -> list[str]:
         """`Title (year)`, and `[id]` after it if two titles share both. `search` reads either."""
@@ -255,7 +260,9 @@ def _names(title: str) -> list[str]:
 def _words(title: str) -> str:
     if not title.isascii():
         title = unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFD", title)))
-    return PUNCTUATION.sub(" ", title.replace("&", " and ").replace("'", "")).strip()
+    return PUNCTUATION.sub(
+        " ", title.replace("&", " and ").replace("'", "").replace("_", " ")
+    ).strip()
 
 
 def _key(title: str) -> str:

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import threading
 import zipfile
 from dataclasses import replace
@@ -157,3 +158,16 @@ def test_real_netflix_tables(mirror, tmp_path):
     assert (len(shows), shows.duplicated().sum(), shows["score"].isna().sum()) == (1000, 500, 395)
     periods = datasets.load_engagement("netflix-engagement", tmp_path)["period"].value_counts()
     assert periods.to_dict() == {"2023 H2": 15_994, "2024 H1": 16_162, "2025 H1": 8_674}
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_titles_in_a_pipe_are_read_once(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=["item,title\n1,Heat\n"], daemon=True).start()
+    loaded = []
+    reader = threading.Thread(
+        target=lambda: loaded.append(datasets.load_catalogue(pipe)), daemon=True
+    )
+    reader.start()
+    reader.join(30)  # A second reading would wait for ever.
+    assert [one.labels([1]) for one in loaded] == [["Heat"]]

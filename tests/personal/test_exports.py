@@ -1,12 +1,14 @@
 """Reading a person's own list, typed or exported."""
 
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from flixlab import Catalogue, FlixlabError
+from flixlab.data.sources import DATA_SETS, Remote
 from flixlab.personal.exports import read_personal
 from flixlab.personal.lists import parse_typed
 from flixlab.personal.matching import Matcher
@@ -48,6 +50,14 @@ MOVIELENS = (
     "movie_id,imdb_id,tmdb_id,rating,average_rating,title\n"
     '2571,0133093,603,4.0,4.15,"Matrix, The (1999)"\n6,0113277,949,1.5,3.9,Heat (1995)\n'
 )
+
+
+@pytest.fixture(autouse=True)
+def raw(tmp_path, monkeypatch):
+    """An empty folder for published data sets, in place of this machine's."""
+    (folder := tmp_path / "data" / "raw").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    return folder
 
 
 @pytest.fixture
@@ -133,6 +143,28 @@ def test_netflixs_thumbs_and_stars_with_the_newest_first(read, tmp_path):
         read(THUMBS, profile="Cy")
     files = {"VIEWS/Ratings.csv": THUMBS, "VIEWS/ViewingActivity.csv": ACTIVITY, "A/B.csv": "a"}
     assert whole_export(tmp_path, files, profile="Ada") == rated | {"robot": 0}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title,Date\nFargo,12/31/20\nThe Matrix,12/31/20\nAlien,12/31/20\n",
+        "Title Name,Thumbs Value\nFargo,2\nThe Matrix,2\nAlien,2\n",
+    ],
+)
+def test_netflixs_list_of_titles_tells_a_newer_namesake(text, read, raw, monkeypatch):
+    unchecked = read(text)
+    assert "fargo" in ratings_of(unchecked) and "--download" in unchecked.warning
+
+    (raw / "netflix-titles").mkdir()
+    (raw / "netflix-titles/titles.csv").write_text("title,year\nFargo,2020\nThe Matrix,1999\n")
+    parts, files = {"catalogue": ("titles.csv",)}, {"titles.csv": Remote(None)}
+    listed = replace(DATA_SETS["netflix-titles"], parts=parts, files=files)
+    monkeypatch.setitem(DATA_SETS, "netflix-titles", listed)
+    checked = read(text)
+    assert ratings_of(checked) == {"matrix": 4, "alien": 4} and not checked.warning
+    assert [one.candidates for one in MATCHER.match(checked, (1, 5)).doubtful] == [["fargo"]]
+    assert ratings_of(read("title,rating\nFargo,4\n")) == {"fargo": 4}
 
 
 def test_only_what_played_for_long_counts_as_liked(read):

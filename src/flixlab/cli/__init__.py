@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 import typer
@@ -36,6 +37,8 @@ def main() -> None:
     # Libraries make many objects that live to the end. Searching them for garbage, as they load
     # and again at exit, would take a fifth of a short command.
     gc.set_threshold(100_000)
+    # Models run BLAS on one thread, so the others would only be started, spin and sleep.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a file or pipe its code page, which lacks most of the world's letters.

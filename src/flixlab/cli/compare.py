@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from flixlab.cli.file_options import Columns, DateOrder, Feedback, Hit, Missing, Scale, reading
+from flixlab.cli.file_options import (
+    Columns,
+    DateOrder,
+    Feedback,
+    Hit,
+    Missing,
+    Scale,
+    Titles,
+    reading,
+)
 from flixlab.cli.model_options import from_study_folder, parse_model
 from flixlab.errors import FlixlabError
 
@@ -54,7 +63,7 @@ def compare(
     baseline: Annotated[str | None, typer.Option(help="By default, the first model.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     latex: Annotated[bool, typer.Option("--latex", help="Print a booktabs table.")] = False,
-    titles: Annotated[Path | None, typer.Option(help="A file of titles, years and genres.")] = None,
+    titles: Titles = None,
     scheduler: Annotated[
         str | None, typer.Option(help="A Dask address. By default, that of params.yaml.")
     ] = None,
@@ -72,6 +81,8 @@ def compare(
     from flixlab.evaluation.parallel import connect
     from flixlab.reporting.tables import write_csv
 
+    if test and len(data) > 1:
+        raise FlixlabError("--test belongs to one file of training ratings, so give just one.")
     own, address = from_study_folder()
     models: dict[str, Any] = {}
     for text in model:
@@ -83,8 +94,6 @@ def compare(
     rated = {source: load_rated(source, titles, **options) for source in data}
     for note in (note for one in rated.values() for note in one.notes):
         typer.echo(note, err=True)
-    if test and len(data) > 1:
-        raise FlixlabError("--test belongs to one file of training ratings, so give just one.")
     ratings = {source: one.ratings for source, one in rated.items()}
     with connect(scheduler or address) if scheduler or address else nullcontext():
         result = compare(

@@ -1,11 +1,15 @@
 """The options that say how to read a file of ratings."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from flixlab.errors import FlixlabError
+
+# A value may hold a comma, so a list of KEY=VALUE is split only before the next key.
+BEFORE_KEY = re.compile(r",\s*(?=\w+\s*=)")
 
 Columns = Annotated[
     list[str] | None,
@@ -16,6 +20,7 @@ Columns = Annotated[
         "from 1, such as user=Who,item=2,timestamp=none.",
     ),
 ]
+Titles = Annotated[Path | None, typer.Option(help="A file of titles, years and genres.")]
 DateOrder = Annotated[
     str | None,
     typer.Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2020."),
@@ -59,14 +64,19 @@ def reading(
     hit: float | None = None,
 ) -> dict[str, Any]:
     """The options that were given, as `read_ratings` and params.yaml name them."""
-    options = {"columns": parse_columns(columns) or None, "date_order": date_order, "scale": scale}
-    options |= {"missing": missing or None, "feedback": feedback, "hit": hit}  # type: ignore[dict-item]
+    options = {
+        "columns": parse_columns(columns) or None,
+        "date_order": date_order,
+        "scale": scale,
+        "missing": missing or None,
+        "feedback": feedback,
+        "hit": hit,
+    }
     return {key: value for key, value in options.items() if value is not None}
 
 
 def parse_columns(options: list[str] | None) -> dict[str, str]:
-    # A column's own name may hold a comma, so split only before the next role.
-    parts = [part for option in options or [] for part in re.split(r",\s*(?=\w+\s*=)", option)]
+    parts = [part for option in options or [] for part in BEFORE_KEY.split(option)]
     return parse_assignments(parts, "--columns takes ROLE=COLUMN, such as user=Who")
 
 

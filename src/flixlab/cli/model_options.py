@@ -1,19 +1,37 @@
 """A model's settings as they are typed on the command line."""
 
-import re
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from flixlab.cli.file_options import parse_assignments
+import typer
+
+from flixlab.cli.file_options import BEFORE_KEY, parse_assignments
 from flixlab.errors import FlixlabError
+
+if TYPE_CHECKING:
+    from flixlab.models.base import Model
+
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting of the model. Repeat for more."),
+]
+
+
+def make_model(name: str, settings: list[str] | None) -> "Model":
+    """One of ours, or in a study folder one of the user's own."""
+    from flixlab.models.registry import MODELS, create_model
+
+    own = {} if name in MODELS else from_study_folder()[0]
+    kind, fixed = own.get(name, (name, {}))
+    return create_model(kind, **fixed | _parse_settings(settings))
 
 
 def parse_model(text: str) -> tuple[str, dict[str, Any]]:
     """`sgd_mf:factors=5,epochs=40` as a name and its settings."""
     name, _, given = text.partition(":")
-    return name.strip(), parse_settings(re.split(r",\s*(?=\w+\s*=)", given) if given else [])
+    return name.strip(), _parse_settings(BEFORE_KEY.split(given) if given else [])
 
 
-def parse_settings(parts: list[str] | None) -> dict[str, Any]:
+def _parse_settings(parts: list[str] | None) -> dict[str, Any]:
     given = parse_assignments(parts or [], "A setting is KEY=VALUE, such as factors=50")
     return {key: _value(text) for key, text in given.items()}
 

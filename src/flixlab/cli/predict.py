@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from flixlab.cli.file_options import Columns, DateOrder, Missing, Scale, parse_columns
-from flixlab.cli.model_options import parse_settings
+from flixlab.cli.file_options import Columns, DateOrder, Missing, Scale, Titles, parse_columns
+from flixlab.cli.model_options import Settings, make_model
 from flixlab.errors import FlixlabError
 
 
@@ -15,14 +15,11 @@ def predict(
     train: Annotated[Path, typer.Argument(help="The ratings to learn from.")],
     pairs: Annotated[Path, typer.Argument(help="Users and items, with dates if you have them.")],
     model: Annotated[str, typer.Option(metavar="NAME", help="Such as bias, sgd_mf or bayes_mf.")],
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting of the model. Repeat for more."),
-    ] = None,
+    settings: Settings = None,
     users: Annotated[
         Path | None, typer.Option(help="A file of users' age, gender and occupation.")
     ] = None,
-    titles: Annotated[Path | None, typer.Option(help="A file of titles, years and genres.")] = None,
+    titles: Titles = None,
     columns: Columns = None,
     pair_columns: Annotated[
         list[str] | None,
@@ -37,9 +34,8 @@ def predict(
     from flixlab.data.catalogue_files import read_users
     from flixlab.data.datasets import load_rated
     from flixlab.data.rating_files import read_pairs
-    from flixlab.models.registry import create_model
 
-    recommender = create_model(model, **parse_settings(settings))
+    recommender = make_model(model, settings)
     if not recommender.predicts_ratings:
         raise FlixlabError(f"{model} ranks items; it does not predict ratings.")
     named = parse_columns(columns)

@@ -30,8 +30,14 @@ def recommend(
     show_all: Annotated[
         bool, typer.Option("--all", help="Show what became of every title, not a few examples.")
     ] = False,
+    download: Annotated[
+        bool,
+        typer.Option(
+            "--download", help="For a Netflix file: fetch Netflix's list of titles, for its years."
+        ),
+    ] = False,
 ) -> None:
-    """Recommend films from MY_RATINGS. Nothing is saved."""
+    """Recommend films from MY_RATINGS. Nothing of yours is saved."""
     from flixlab.personal.advice import LEVEL, Wishes
     from flixlab.personal.exports import read_personal
     from flixlab.study.paths import StudyPaths, find_root
@@ -40,7 +46,7 @@ def recommend(
 
     root = find_root()
     adviser = load_adviser(StudyPaths(root, load_settings(root).study_name(study)))
-    person = read_personal(my_ratings, adviser.matcher.is_title, scale, profile)
+    person = read_personal(my_ratings, adviser.matcher.is_title, scale, profile, download=download)
     advice = adviser.advise(person, Wishes(count, tuple(genre or ()), from_year, to_year))
 
     # The picks come last, so that they stay on the screen.

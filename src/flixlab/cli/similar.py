@@ -11,8 +11,6 @@ from flixlab.errors import CannotAnswer, FlixlabError
 if TYPE_CHECKING:
     from flixlab.data.catalogue import Catalogue
 
-NETFLIX_TITLES = "netflix-titles"
-
 
 class Method(StrEnum):
     SOFTSET = "softset"
@@ -61,7 +59,7 @@ def _load(file: Path | None, study: str | None) -> tuple["Catalogue", str]:
     """The catalogue to search, and its name."""
     from flixlab.data.catalogue_files import read_catalogue
     from flixlab.data.datasets import load_catalogue
-    from flixlab.data.sources import DATA_SETS
+    from flixlab.data.sources import DATA_SETS, NETFLIX_TITLES
     from flixlab.study.paths import find_root
 
     if file and study:
@@ -73,9 +71,7 @@ def _load(file: Path | None, study: str | None) -> tuple["Catalogue", str]:
     except FlixlabError:
         if study:
             raise
-        import pooch
-
-        return load_catalogue(NETFLIX_TITLES, pooch.os_cache("flixlab")), NETFLIX_TITLES
+        return load_catalogue(NETFLIX_TITLES), NETFLIX_TITLES
     from flixlab.study.settings import load_settings
 
     settings = load_settings(root)

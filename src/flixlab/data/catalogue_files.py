@@ -12,7 +12,7 @@ from flixlab.data import ids
 from flixlab.data.catalogue import Catalogue
 from flixlab.data.formats import column_names
 from flixlab.data.formats.cells import MISSING, refuse
-from flixlab.data.formats.folders import AnyPath, choose_files
+from flixlab.data.formats.folders import AnyPath
 from flixlab.data.formats.layouts import Layout, Rows, name_key
 from flixlab.data.formats.tables import Table, naming, read_table
 from flixlab.data.title_search import split_year
@@ -103,6 +103,11 @@ USERS = Layout(
 
 def read_catalogue(path: AnyPath) -> Catalogue:
     """Read titles, years and genres. If there are no ids, each title as written is its own id."""
+    return read_catalogue_file(path)[0]
+
+
+def read_catalogue_file(path: AnyPath) -> tuple[Catalogue, str]:
+    """`read_catalogue`, with the name of the file that held the titles."""
     table = read_table(path, CATALOGUE, usual=CATALOGUE_FILES)
     frame = pd.DataFrame({"item": table.ids("item" if "item" in table else "title")})
     frame["year"] = np.nan
@@ -135,12 +140,7 @@ def read_catalogue(path: AnyPath) -> Catalogue:
     if "item" not in table:
         frame["item"] = _tell_remakes_apart(frame)
     frame = frame.assign(**_details(table), **_imdb_ids(table, Path(path)))
-    return Catalogue(Catalogue.from_frame(frame).frame, tuple(notes))
-
-
-def holds_prize_titles(path: AnyPath) -> bool:
-    with choose_files(path, CATALOGUE_FILES, "titles") as files:
-        return PurePath(files[0].name).name.lower().startswith("movie_titles")
+    return Catalogue(Catalogue.from_frame(frame).frame, tuple(notes)), PurePath(table.name).name
 
 
 def read_users(path: AnyPath) -> pd.DataFrame:

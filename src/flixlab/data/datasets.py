@@ -12,7 +12,7 @@ import platformdirs
 from flixlab.data import ids
 from flixlab.data.audience_files import read_engagement, read_shows
 from flixlab.data.catalogue import Catalogue
-from flixlab.data.catalogue_files import holds_prize_titles, read_catalogue, read_users
+from flixlab.data.catalogue_files import read_catalogue_file, read_users
 from flixlab.data.downloads import fetch, find
 from flixlab.data.feedback import RATINGS
 from flixlab.data.formats.folders import AnyPath
@@ -45,6 +45,11 @@ def raw_folder() -> Path:
 def credit(source: str) -> Credit | None:
     """Who made a published data set, and on what terms. None for a path."""
     return DATA_SETS[source].credit if source in DATA_SETS else None
+
+
+def is_on_disk(source: str) -> bool:
+    """Whether a published set can be loaded from its usual places without a download."""
+    return all(find(source, name, raw_folder()) for name in DATA_SETS[source].files)
 
 
 def verify(source: str, folder: Path) -> list[Path]:
@@ -145,9 +150,8 @@ def load_catalogue(source: AnyPath, folder: Path | None = None) -> Catalogue:
     """
     if source == DEFAULT:
         return _default_catalogue()
-    path = _paths(source, "catalogue", folder)[0]
-    catalogue = read_catalogue(path)
-    return _with_default_genres(catalogue) if holds_prize_titles(path) else catalogue
+    catalogue, name = read_catalogue_file(_paths(source, "catalogue", folder)[0])
+    return _with_default_genres(catalogue) if name.lower().startswith("movie_titles") else catalogue
 
 
 def load_users(source: AnyPath, folder: Path | None = None) -> pd.DataFrame:
@@ -176,8 +180,7 @@ def load_probe(source: AnyPath, folder: Path, ratings: Ratings) -> np.ndarray:
     items = ids.lookup(ratings.item_ids, pairs["item"])
     known = (users >= 0) & (items >= 0)
     listed = users[known].astype(np.int64) * ratings.n_items + items[known]
-    # A hash look-up: np.isin would sort a copy of 100 million keys.
-    mask = pd.Series(ratings.pair_keys(), copy=False).isin(listed).to_numpy(copy=True)
+    mask = ids.among(ratings.pair_keys(), listed)
     if not mask.any():
         raise FlixlabError(f"{path.name} names no pair that is among the ratings.")
     return mask

@@ -33,7 +33,7 @@ class DataSet:
     shares_folder: str | None = None
 
 
-DEFAULT = "movielens"
+DEFAULT, NETFLIX_TITLES = "movielens", "netflix-titles"
 GITHUB = "https://raw.githubusercontent.com"
 PRIZE = (
     f"{GITHUB}/chetanmedipally/Netflix-Movie-Recommendation/"
@@ -155,7 +155,7 @@ DATA_SETS = {
         },
         shares_folder="netflix-prize",
     ),
-    "netflix-titles": DataSet(
+    NETFLIX_TITLES: DataSet(
         Credit(
             "Netflix Movies and TV Shows",
             "Shivam Bansal",

@@ -179,7 +179,7 @@ class Adviser:
             summary += " No personal list beat popularity in this study, so it picks the films."
         if ranker.caveat:
             summary += f" The model that picks them: {ranker.caveat}."
-        return Advice(summary, table, groups)
+        return Advice(f"{summary} {person.warning}".rstrip(), table, groups)
 
     def _groups(self, matches: Matches) -> list[Group]:
         labels, top = self.matcher.index.labels, self.ranker.train_.scale[1]

@@ -8,10 +8,12 @@ from pathlib import Path, PurePath
 import numpy as np
 import pandas as pd
 
+from flixlab.data.datasets import is_on_disk, load_catalogue
 from flixlab.data.dates import to_timestamps
 from flixlab.data.formats import column_names
 from flixlab.data.formats.folders import choose_files
 from flixlab.data.formats.tables import Layout, Table, read_table
+from flixlab.data.sources import NETFLIX_TITLES
 from flixlab.errors import FlixlabError
 from flixlab.personal.lists import (
     RATING,
@@ -41,6 +43,11 @@ KINDS = {
 THUMBS = {1: 1, 2: 4, 3: 5}
 # In all, a title must have played this long to count as seen, and this long to count as liked.
 SEEN, LIKED = pd.Timedelta(minutes=2), pd.Timedelta(minutes=15)
+HISTORY, NETFLIX = "a viewing history", "a Netflix export"
+UNCHECKED = (
+    "Netflix gives no years, so a newer title may have passed for an older one of its name. Check "
+    "the years matched, or let Netflix's list of titles do so: flixlab recommend --download."
+)
 
 
 def _headerless(rows: list[list[str]]) -> Sequence[str]:
@@ -87,24 +94,36 @@ SOURCES: dict[str, tuple[str, Scale]] = {
     "letterboxd uri": ("a Letterboxd export", (0.5, 5)),
     "const": ("an IMDb export", (1, 10)),
     "tmdb_id": ("a MovieLens export", (0.5, 5)),
-    "thumbs value": ("a Netflix export", (1, 5)),
+    "thumbs value": (NETFLIX, (1, 5)),
 }
 
 
 def read_personal(
-    path: str | Path, is_title: IsTitle, scale: Scale | None = None, profile: str | None = None
+    path: str | Path,
+    is_title: IsTitle,
+    scale: Scale | None = None,
+    profile: str | None = None,
+    *,
+    download: bool = False,
 ) -> PersonalList:
-    """Read a file, or a whole export's folder or ZIP. `profile` picks one of several people."""
+    """Read a file, or a whole export's folder or ZIP. `profile` picks one of several people.
+
+    Netflix's files are checked against its list of titles, if that is on disk or with `download`.
+    """
     tables = _read_tables(Path(path).expanduser())
     _keep_one_person(tables, profile)
     lists = [_read_list(table, is_title, scale) for table in tables if len(table)]
     if not sum(len(one.frame) for one in lists):
         raise FlixlabError(f"{Path(path).name} lists no titles that were rated or watched.")
     first, *others = lists
-    if first.reading.endswith(UNRATED):
-        return PersonalList(pd.concat([one.frame for one in lists]), first.reading)
-    seen = [one.frame.assign(share=np.nan) for one in others]
-    return PersonalList(pd.concat([first.frame, *seen]), first.reading)
+    only_seen = {} if first.reading.endswith(UNRATED) else {"share": np.nan}
+    frame = pd.concat([first.frame, *(one.frame.assign(**only_seen) for one in others)])
+    if not first.reading.startswith((HISTORY, NETFLIX)) or frame["year"].notna().all():
+        return PersonalList(frame, first.reading)
+    if not (download or is_on_disk(NETFLIX_TITLES)):
+        return PersonalList(frame, first.reading, UNCHECKED)
+    years = load_catalogue(NETFLIX_TITLES).frame.groupby("title")["year"].max()
+    return PersonalList(frame.assign(netflix_year=frame["title"].map(years)), first.reading)
 
 
 def _read_tables(path: Path) -> list[Table]:
@@ -139,7 +158,7 @@ def _keep_one_person(tables: list[Table], profile: str | None) -> None:
 
 def _read_list(table: Table, is_title: IsTitle, scale: Scale | None) -> PersonalList:
     if "extra" in table:
-        return PersonalList.of(_viewings(table), f"a viewing history with {UNRATED}")
+        return PersonalList.of(_viewings(table), f"{HISTORY} with {UNRATED}")
     header = [name.casefold() for name in table.header]
     source, own_scale = next((SOURCES[key] for key in SOURCES if key in header), ("a list", None))
     frame = _columns(table) if table.header or "date" in table else _lines(table, is_title)
@@ -148,7 +167,7 @@ def _read_list(table: Table, is_title: IsTitle, scale: Scale | None) -> Personal
     frame["share"], reading = to_shares(frame["rating"], own_scale or scale, table.name)
     if reading == UNRATED:
         _refuse_unrated(table, source)
-        source = "a viewing history" if source == "a list" and "date" in table else source
+        source = HISTORY if source == "a list" and "date" in table else source
     frame = frame.assign(is_typed=source == "a list", seconds=_seconds(table))
     return PersonalList.of(frame, f"{source} with {reading}")
 

@@ -17,8 +17,9 @@ IsTitle = Callable[[str], bool]
 # `share` is the rating as a share of the best possible, NaN for a title that is only seen. `kind`
 # is film, series, other (an episode or a game), unclear, or empty if the source does not say.
 # People who type shorten titles and misremember years, while an export does neither.
-# `seconds` is the time of the rating, counted from 1970.
-NUMBERS = ["year", "share", "imdb_id", "movielens_id", "seconds"]
+# `seconds` is the time of the rating, counted from 1970. `netflix_year` is the year that
+# Netflix's own list gives a title of that name.
+NUMBERS = ["year", "share", "imdb_id", "movielens_id", "seconds", "netflix_year"]
 COLUMNS = {
     **dict.fromkeys(NUMBERS, np.nan),
     **{"other_title": "", "kind": "", "is_typed": False},
@@ -52,10 +53,14 @@ class NeedsOption(FlixlabError):
 
 @dataclass(frozen=True)
 class PersonalList:
-    """`frame` has title and `COLUMNS`; `reading` tells the person how their list was understood."""
+    """`frame` has title and `COLUMNS`; `reading` tells the person how their list was understood.
+
+    `warning` says what they should check in its matches.
+    """
 
     frame: pd.DataFrame
     reading: str
+    warning: str = ""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, reading: str) -> "PersonalList":
@@ -64,9 +69,11 @@ class PersonalList:
         return cls(whole[whole["title"].notna()].astype(numbers), reading)
 
     def __add__(self, other: "PersonalList") -> "PersonalList":
-        return PersonalList(
-            pd.concat([self.frame, other.frame]), f"{self.reading}, and {other.reading}"
+        frame, reading = (
+            pd.concat([self.frame, other.frame]),
+            f"{self.reading}, and {other.reading}",
         )
+        return PersonalList(frame, reading, self.warning or other.warning)
 
     def ratings_on(self, scale: Scale) -> pd.Series:
         """Stars keep their meaning: 8 of 10 is 4 of 5, whether the scale starts at 0.5 or at 1."""

@@ -187,6 +187,9 @@ class Matcher:
         fame, year = self._fame[best.item], self._years[best.item]
         if np.isnan(year):  # A year would settle nothing.
             return best
+        # Netflix dates a show by its latest season.
+        if abs(year - row.netflix_year) > 1 and best.item not in self._series:
+            return None
         others = [hit for hit in hits if hit.fit <= Fit.PART and self._years[hit.item] != year]
         if any(hit.fit == best.fit or self._fame[hit.item] > fame for hit in others):
             return None

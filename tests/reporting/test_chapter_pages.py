@@ -42,3 +42,14 @@ def test_ones_own_data_leaves_out_the_sections_that_it_cannot_answer(tmp_path):
     own = page(tmp_path, *cells, answered_only=True)
     assert (own.title, own.left_out) == ("Mine", ["Dates"])
     assert "dates" not in own.body and "Two." in own.body
+
+
+def test_formulas_are_spaced_as_latex_would(tmp_path):
+    body = page(tmp_path, v4.new_markdown_cell(r"$|x| \, \|y\| \sim r \log r$")).body
+    assert body.count('lspace="0" rspace="0"') == 4
+    assert "<mo>∼</mo>" in body and ">log</mo>" in body
+
+
+def test_code_keeps_its_blank_lines(tmp_path):
+    body = page(tmp_path, v4.new_code_cell("def one():\n    pass\n\n\ndef two():\n    pass")).body
+    assert "pass</span>\n\n\n<span" in body

@@ -50,10 +50,10 @@ def test_a_table_sorts_and_downloads(tab, finished):
     tab.goto((finished.reports / "own/index.html").as_uri())
     table = tab.locator("figure.table", has_text="Predicting ratings")
     for _ in range(2):
-        table.get_by_role("columnheader", name="rmse", exact=True).click()
+        table.get_by_role("columnheader", name="RMSE", exact=True).click()
     errors = [float(cell) for cell in table.locator("td:nth-child(3)").all_text_contents()]
     assert errors == sorted(errors, reverse=True) and errors[0] > errors[-1]
-    for label, expected in [("CSV", "\nglobal_mean,"), ("LaTeX", r"global\_mean & ")]:
+    for label, expected in [("CSV", "\nglobal_mean,"), ("LaTeX", "Overall mean & ")]:
         address = table.get_by_role("link", name=label).get_attribute("href")
         assert expected in (finished.reports / "own" / address).read_text("utf-8")
 
@@ -79,3 +79,9 @@ def test_no_label_of_a_committed_figure_is_clipped_or_overlaps(tab):
         faults[figure.relative_to(COMMITTED).as_posix()] = tab.evaluate(CLIPPED_OR_OVERLAPPING)
     assert len(faults) > 30
     assert {name: labels for name, labels in faults.items() if labels} == {}
+
+
+def test_a_study_of_ones_own_data_does_not_speak_of_breaking_bad(tab, finished):
+    for page in finished.reports.rglob("*.html"):
+        tab.goto(page.as_uri())
+        assert "Breaking Bad" not in tab.inner_text("body"), page

@@ -74,7 +74,8 @@ def verdicts(frame: pd.DataFrame, *, title: str, xlabel: str, margin: float) -> 
     """A claim's `effect` and `verdict` under each `choice`, over the band of the margin."""
     names = _row_names(frame["choice"])
     figure, axes = new_figure(title, "", "", 1.7 + _rows_height(names))
-    rows = _label_rows(axes, names, f"{xlabel}. The band is the margin, ±{margin:g}", 40)
+    rows = _label_rows(axes, names, xlabel, 44)
+    axes.set_xlabel(f"{axes.get_xlabel()}\n(the band is the margin, ±{margin:g})")
     shades = [VERDICT_COLOURS.get(verdict, GREY) for verdict in frame["verdict"]]
     axes.axvspan(-margin, margin, color=GREY, alpha=0.13, linewidth=0)
     axes.axvline(0, color=GREY, linestyle="--", linewidth=1)
@@ -209,6 +210,6 @@ def _label_rows(axes: Axes, names: list[str], xlabel: str, columns: int = 52) ->
 def _write_values(axes: Axes, texts: list[str]) -> None:
     """Values stand in a column to the right of the plot, clear of every mark."""
     column = axes.secondary_yaxis("right")
-    column.set_yticks(range(len(texts)), texts)
+    column.set_yticks(range(len(texts)), [text.replace("-", "−") for text in texts])
     column.tick_params(length=0)
     column.spines["right"].set_visible(False)

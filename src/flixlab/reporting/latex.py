@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from flixlab.reporting import tables
+from flixlab.reporting.names import for_readers
 
 ESCAPES = (
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -50,9 +51,9 @@ def write_table(frame: pd.DataFrame, caption: str, stem: Path) -> None:
     stem.parent.mkdir(parents=True, exist_ok=True)
     tables.write_csv(frame, stem.with_name(f"{stem.name}.csv"))
     columns = []
-    for name in frame:
-        cells, heading = tables.format_column(frame[name]), tables.heading(name)
-        if frame[name].dtype.kind in "iuf":
+    for name, values in for_readers(frame).items():
+        cells, heading = tables.format_column(values), str(name)
+        if values.dtype.kind in "iuf":
             width = max(map(len, [heading, *cells]))
             numbers = [cell.replace("-", "$-$") for cell in cells]
             columns.append(Column(escape(heading), numbers, width, "r"))

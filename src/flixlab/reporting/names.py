@@ -1,6 +1,10 @@
-"""What a reader calls each model, and its one colour."""
+"""What a reader calls each model and measure, and each model's one colour."""
 
-from flixlab.reporting.tables import label
+import re
+
+import pandas as pd
+
+from flixlab.reporting.tables import heading, label
 
 # The colours are Paul Tol's colour-blind-safe ones; a family of models shares a hue. The names are
 # not quoted, since the pipeline takes a quoted name for a use of that model.
@@ -30,13 +34,30 @@ MODELS = dict(  # noqa: C408
     sequence=("Sequence", "#EE3377"),
     rank_blend=("Ranking blend", "#882255"),
 )
+# The rest are published methods, or the user's own.
+OURS = set("bayes_mf blend sequence rank_blend".split())  # noqa: SIM905
+ACRONYMS = {word.lower(): word for word in ("RMSE", "MAE", "nDCG", "MRR", "MAP", "MB")}
 
 
 def readable(name: object) -> str:
     """A model's name in prose, such as "Item KNN" for item_knn. Any other label stays as it is."""
-    model, space, mark = label(name).partition(" (")
-    return f"{MODELS[model][0]}{space}{mark}" if model in MODELS else label(name)
+    model, *rest = re.split(r"( \(|, )", label(name), maxsplit=1)
+    return "".join([MODELS[model][0] if model in MODELS else model, *rest])
+
+
+def for_readers(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table with the readable names of its models and measures. A CSV file keeps the codes."""
+    named = {
+        column: frame[column].map(readable, na_action="ignore")
+        for column in ("model", "against")
+        if column in frame and frame[column].dtype.kind == "O"
+    }
+    return frame.assign(**named).rename(columns=_with_acronyms)
 
 
 def colour(name: object) -> str | None:
     return MODELS[name][1] if isinstance(name, str) and name in MODELS else None
+
+
+def _with_acronyms(column: object) -> str:
+    return re.sub(r"\w+", lambda word: ACRONYMS.get(word[0], word[0]), heading(column))

@@ -20,6 +20,7 @@ from flixlab.evaluation.intervals import Estimate
 from flixlab.reporting import charts, tables
 from flixlab.reporting.latex import write_table
 from flixlab.reporting.ledger import LEDGER_COLUMNS, Verdict
+from flixlab.reporting.names import for_readers
 from flixlab.reporting.style import to_svg
 
 # A longer table is whole only in its CSV file.
@@ -52,7 +53,7 @@ class Page:
 
     def show(self, frame: pd.DataFrame, caption: str) -> None:
         """Show a table that is not a result, such as a toy case."""
-        _show(tables.to_html(_flat(frame), caption))
+        _show(tables.to_html(for_readers(_flat(frame)), caption))
 
     def table(
         self,
@@ -67,8 +68,8 @@ class Page:
         A table of more than `rows` shows those that the mask `keep` marks, filled up from the top.
         The whole of it is folded below.
         """
-        frame, path = _flat(frame), self.tables / f"{name}.csv"
-        write_table(frame, caption, self.tables / name)
+        write_table(_flat(frame), caption, self.tables / name)
+        frame, path = for_readers(_flat(frame)), self.tables / f"{name}.csv"
         address = f"../tables/{self.name}/{name}" if self.published else None
         shown = np.zeros(len(frame), bool) if keep is None else np.array(keep, bool)
         shown[np.flatnonzero(~shown)[: max(rows - shown.sum(), 0)]] = True
@@ -125,20 +126,22 @@ class Page:
         figure = charts.verdicts(frame, title=title, xlabel=measure, margin=margin)
         _show(self._anchor(claim))
         self.figure(f"claim_{claim.id}", figure)
-        key = next(key for key in effects if by_choice[key] is not Verdict.UNTESTABLE)
-        setting = tables.label(key)
+        tested = [key for key in effects if by_choice[key] is not Verdict.UNTESTABLE]
+        effect, setting = effects[tested[0]], tables.label(tested[0])
         self._record(
             claim,
-            {"measure": measure, "setting": setting, **effects[key].columns("ours")}
-            | {
-                "choices": len(effects),
-                "holds_under": list(by_choice.values()).count(Verdict.HOLDS),
-                "verdict": verdict,
-                "depends_on": deciding,
-                "note": note,
-            },
+            measure=measure,
+            rule=rule,
+            margin=margin,
+            setting=setting,
+            **effect.columns("ours"),
+            choices=len(tested),
+            holds_under=list(by_choice.values()).count(Verdict.HOLDS),
+            verdict=verdict,
+            depends_on=deciding,
+            note=note,
         )
-        self.say(f"{title}. {measure} ({setting}): {effects[key]:+z.4f}. {note}", "finding")
+        self.say(f"{title}. {measure} ({setting}): {effect:+z.4f}. {note}", "finding")
 
     @contextmanager
     def optional(self, *claims: Claim) -> Iterator[None]:
@@ -148,10 +151,9 @@ class Page:
         except CannotAnswer as reason:
             left = [claim for claim in claims if claim.id not in self._kept.get("claims", {})]
             for claim in left:
-                self._record(claim, {"verdict": Verdict.UNTESTABLE, "note": str(reason)})
-            what = f"test {' or '.join(one.id for one in left)}" if left else "answer this part"
-            for claim in left:
+                self._record(claim, verdict=Verdict.UNTESTABLE, note=str(reason))
                 _show(self._anchor(claim, "skipped"))
+            what = f"test {' or '.join(one.id for one in left)}" if left else "answer this part"
             self.say(f"This data can't {what}. {reason}", "skipped unanswered")
             self.keep_row("unanswered", str(reason), {"reason": str(reason)})
 
@@ -175,7 +177,7 @@ class Page:
         back = f'<a href="../index.html#claim-{name}">{name} in the ledger</a>' * self.published
         return f'<div class="{style} tools" id="claim-{name}">{back}</div>'
 
-    def _record(self, claim: Claim, outcome: dict[str, Any]) -> None:
+    def _record(self, claim: Claim, **outcome: Any) -> None:
         row = vars(claim) | {"data": self.data_name} | outcome
         self.keep_row("claims", claim.id, {name: row.get(name) for name in LEDGER_COLUMNS})
 

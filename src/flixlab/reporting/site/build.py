@@ -13,15 +13,17 @@ from markupsafe import Markup, escape
 
 from flixlab.reporting import tables
 from flixlab.reporting.latex import write_table
-from flixlab.reporting.ledger import LEDGER_COLUMNS
-from flixlab.reporting.names import readable
+from flixlab.reporting.ledger import LEDGER_COLUMNS, RULES
+from flixlab.reporting.names import for_readers, readable
 from flixlab.reporting.rank_charts import named_points
 from flixlab.reporting.site import headlines
 from flixlab.reporting.site.chapters import CODE_STYLE, ChapterPage, render_chapter
+from flixlab.reporting.site.findings import first_screen
 from flixlab.reporting.site.publications import PUBLICATIONS
 from flixlab.reporting.site.results import (
     ABOUT,
     COMPARISON,
+    RANKS,
     Results,
     finished_studies,
     read_if_there,
@@ -52,8 +54,8 @@ def build_study(folder: Path, about: dict[str, Any]) -> None:
     _render("front.html", folder / "index.html", **_front(study, [], ""))
 
 
-def build_paper(reports: Path, default: str) -> list[tuple[str, str]]:
-    """Write DVC's metrics and the paper, and return its findings.
+def build_paper(reports: Path, default: str) -> None:
+    """Write DVC's metrics and the paper.
 
     It leads with the user's own data, or else with the study that tests the most claims.
     """
@@ -69,20 +71,24 @@ def build_paper(reports: Path, default: str) -> list[tuple[str, str]]:
         ),
     )
     context = _front(lead, studies, f"{lead.name}/")
-    if (records := read_if_there(reports / "records" / "records.csv")) is not None:
-        context["records"] = records
+    context["records"] = read_if_there(reports / "records" / "records.csv")
     context["speed"] = read_speed(reports)
     _render("front.html", reports / "index.html", **context)
     _render("summary.md", reports / "README.md", **context)
-    return context["findings"]
 
 
 def _front(study: Results, studies: list[Results], at: str) -> dict[str, Any]:
     """What a front page shows. `at` is the way from the page to the study's folder."""
     chapters = json.loads((study.folder / DOWNLOADS / CONTENTS).read_text(encoding="utf-8"))
-    findings = headlines.first_screen(study, studies)
-    context = {"study": study, "studies": studies, "at": at, "chapters": chapters}
-    return context | {"findings": findings} | dict.fromkeys(["records", "speed"])
+    return {
+        "study": study,
+        "studies": studies,
+        "at": at,
+        "chapters": chapters,
+        "findings": first_screen(study, studies),
+        "records": None,
+        "speed": None,
+    }
 
 
 def _listed(chapter: ChapterPage) -> dict[str, Any]:
@@ -101,11 +107,9 @@ def _metrics(results: Results) -> dict[str, dict[str, float]]:
 
 
 def _cost_figure(results: Results) -> str:
-    rates = results.costed["rank"].notna().any()
-    metric, rank, seconds = (
-        ("rmse", "rank", "rating_seconds") if rates else ("ndcg", "list_rank", "list_seconds")
-    )
-    runs = results.costed.dropna(subset=rank).sort_values(rank)
+    rates = not results.ranked("rmse").empty
+    metric, seconds = ("rmse", "rating_seconds") if rates else ("ndcg", "list_seconds")
+    runs = results.costed.dropna(subset=RANKS[metric]).sort_values(RANKS[metric])
     runs = runs.assign(low=runs[f"{metric}_low"], high=runs[f"{metric}_high"])
     best = runs.iloc[0]
     figure = named_points(
@@ -124,28 +128,30 @@ def _table(
     frame: pd.DataFrame,
     caption: str,
     name: str,
-    links: Any = None,
+    links: Callable[[str], Markup] | None = None,
     scores: Iterable[str] = (),
 ) -> Markup:
     """A table of a front page, with its files. `links` leads from a model to its chapter.
 
     The columns in `scores` show four decimals, however large some of their numbers are.
     """
-    frame = frame.loc[
-        :, [column for column in frame if frame[column].replace("", None).notna().any()]
-    ]
+    frame = frame.loc[:, (frame.notna() & frame.ne("")).any()]
     write_table(frame, caption, folder / DOWNLOADS / name)
     markup: dict[str, list] = {"model": list(map(links, frame["model"]))} if links else {}
     markup |= {column: list(map(_number, frame[column])) for column in scores if column in frame}
-    return Markup(tables.to_html(frame, caption, f"{DOWNLOADS}/{name}", markup))
+    return Markup(tables.to_html(for_readers(frame), caption, f"{DOWNLOADS}/{name}", markup))
 
 
 def _with_links(text: str, models: Iterable[str], link: Callable[[str], Markup]) -> Markup:
-    """A finding, in which each model's name leads to its chapter."""
+    """A finding, in which the first mention of each model leads to its chapter."""
     by_name = {str(escape(readable(model))): model for model in models}
     names = "|".join(map(re.escape, sorted(by_name, key=len, reverse=True)))
     pattern = rf"(?<![\w&#])(?:{names})(?!\w)"
-    return Markup(re.sub(pattern, lambda name: link(by_name[name[0]]), str(escape(text))))
+
+    def linked(name: re.Match) -> str:
+        return link(by_name.pop(name[0])) if name[0] in by_name else name[0]
+
+    return Markup(re.sub(pattern, linked, str(escape(text))))
 
 
 def _ledger_links(folder: Path, claims: pd.DataFrame) -> Markup:
@@ -167,12 +173,13 @@ def _render(template: str, target: Path, **context: Any) -> None:
         "headlines": headlines,
         "with_links": _with_links,
         "publications": PUBLICATIONS,
+        "rules": RULES,
         "code_style": Markup(CODE_STYLE.get_style_defs(".highlight")),
         "table": partial(_table, target.parent),
         "ledger_links": partial(_ledger_links, target.parent),
     }
     environment.filters |= {
-        "markdown_table": tables.to_markdown,
+        "markdown_table": lambda frame: tables.to_markdown(for_readers(frame)),
         "markdown_text": tables.escape_markdown,
         "number": _number,
         "readable": readable,

@@ -22,6 +22,18 @@ OUTPUT_KINDS = [
     *("text/html", "text/markdown", "image/svg+xml", "image/png", "image/jpeg"),
     *("text/latex", "text/plain"),
 ]
+# Where browsers set the converter's MathML unlike LaTeX.
+MATHML_MENDS = {
+    # The plain circumflex lands on top of its letter.
+    "<mo>&#x0005E;</mo></mover>": (
+        '<mo stretchy="false" style="position:relative;top:-0.22em">&#x002C6;</mo></mover>'
+    ),
+    # The bars of |x| and ‖x‖ are spaced as if they were relations.
+    r"<mo([^>]*>(?:&#x0007C;|&#x02016;)</mo>)": r'<mo lspace="0" rspace="0"\1',
+    "<mi>&#x0007E;</mi>": "<mo>&#x0223C;</mo>",
+    # A function's name runs into the letter before it.
+    "<mi>(log|ln|exp)</mi>": r'<mo lspace="0.17em" rspace="0.1em">\1</mo>',
+}
 
 
 @dataclass(frozen=True)
@@ -79,14 +91,9 @@ def render_chapter(path: Path, *, answered_only: bool = False) -> ChapterPage:
         return re.sub(r"(?s)<table>.*?</table>", r'<div class="scroll">\g<0></div>', html)
 
     notebook, left_out = nbformat.read(path, 4), []
-    notice = [cell for cell in notebook.cells if "inapplicable" in _styles([cell])]
-    said = set(_styles(notebook.cells))
-    if answered_only and "skipped" in said and said <= {"skipped", "exercise"}:
-        reasons = (one for cell in notebook.cells for one in cell.get("outputs", []))
-        notice = [nbformat.v4.new_code_cell(outputs=[next(reasons)], id="reason")]
-    if notice:
+    if notice := _why_not(notebook.cells, answered_only):
         heading = notebook.cells[0].source.partition("\n")[0]
-        notebook.cells = [nbformat.v4.new_markdown_cell(heading, id="title"), notice[0]]
+        notebook.cells = [nbformat.v4.new_markdown_cell(heading, id="title"), notice]
     elif answered_only:
         sections = _sections(notebook.cells)
         left_out = [_heading(one) for one in sections if _is_unanswered(one)]
@@ -106,10 +113,18 @@ def render_chapter(path: Path, *, answered_only: bool = False) -> ChapterPage:
     body = re.sub(
         r'(?s)(<details class="code">(?:(?!</details>).)*</details>\s*){2,}',
         lambda run: re.sub(r"</details>\s*<details.*?</summary>", "", run[0]),
-        re.sub(r"\n{3,}(?=<)", "\n", body),
+        re.sub(r"\n{3,}(?=<(?!span))", "\n", body),  # Highlighted code keeps its blank lines.
     )
     title = Markup(renderer.title or escape(path.stem))
     return ChapterPage(path.stem, title, renderer.contents, Markup(body), left_out, not notice)
+
+
+def _why_not(cells: list[NotebookNode], answered_only: bool) -> NotebookNode | None:
+    """The cell that stands for a whole chapter which does not apply to the data."""
+    if answered_only and set(_styles(cells)) - {"exercise"} == {"skipped"}:
+        reason = next(output for cell in cells for output in cell.get("outputs", []))
+        return nbformat.v4.new_code_cell(outputs=[reason], id="reason")
+    return next((cell for cell in cells if "inapplicable" in _styles([cell])), None)
 
 
 def _sections(cells: list[NotebookNode]) -> list[list[NotebookNode]]:
@@ -141,6 +156,7 @@ def _heading(section: list[NotebookNode]) -> str:
 
 
 def _mathml(latex: str, display: str) -> str:
-    # Browsers set the plain circumflex on top of the letter, not above it.
-    hat = '<mo stretchy="false" style="position:relative;top:-0.22em">&#x002C6;</mo></mover>'
-    return convert(latex, display=display).replace("<mo>&#x0005E;</mo></mover>", hat)
+    mathml = convert(latex, display=display)
+    for fault, mended in MATHML_MENDS.items():
+        mathml = re.sub(fault, mended, mathml)
+    return mathml

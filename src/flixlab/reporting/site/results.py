@@ -15,6 +15,8 @@ ABOUT = "about.json"
 COMPARISON = "11_comparison"
 # The leaderboard of a log lacks these.
 OF_RATINGS = ["rank", "rmse", "rmse_low", "rmse_high", "mae", "fallback_rate", "disliked"]
+RANKS = {"rmse": "rank", "ndcg": "list_rank"}
+PAIRED_TESTS = {"rmse": "differences", "ndcg": "list_differences"}
 COSTS = ["model", "fit_seconds", "predict_seconds", "recommend_seconds", "peak_mb"]
 
 
@@ -43,13 +45,8 @@ class Results:
     @cached_property
     def claims(self) -> pd.DataFrame:
         claims = self._from_every_chapter("claims", LEDGER_COLUMNS).sort_values("id")
-        return claims.fillna(
-            {
-                name: ""
-                for name in claims
-                if name not in ("ours", "low", "high", "choices", "holds_under")
-            }
-        )
+        numbers = ["margin", "ours", "low", "high", "choices", "holds_under"]
+        return claims.fillna(dict.fromkeys(claims.columns.drop(numbers), ""))
 
     @property
     def tested_claims(self) -> pd.DataFrame:
@@ -86,6 +83,24 @@ class Results:
         """The findings of these names that the data allowed, as one text."""
         by_key = dict(zip(self.findings["key"], self.findings["finding"], strict=True))
         return " ".join(by_key[key] for key in keys if key in by_key)
+
+    def ranked(self, metric: str) -> pd.Series:
+        """The rmse or ndcg of the models that have a rank, best first."""
+        board = self.leaderboard.set_index("model")
+        return board[metric][board[RANKS[metric]].dropna().sort_values().index]
+
+    def gaps_to_best(self, metric: str) -> pd.DataFrame:
+        """By model, its paired difference from the best, and whether that is `real`."""
+        gaps = self.table(COMPARISON, PAIRED_TESTS[metric])
+        return gaps[gaps["against"] == self.ranked(metric).index[0]].set_index("model")
+
+    def tied_with_best(self, metric: str) -> list[str]:
+        if len(self.ranked(metric)) < 2:
+            return []
+        return list(self.gaps_to_best(metric).query("not real").index)
+
+    def has_table(self, chapter: str, name: str) -> bool:
+        return (self.folder / "tables" / chapter / f"{name}.csv").is_file()
 
     def has_figure(self, chapter: str, name: str) -> bool:
         return (self.folder / "figures" / chapter / f"{name}.svg").is_file()

@@ -1,9 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+LAB := .venv/.lab
 TOOLS := .venv/.tools
 # A lock is complete, so pip need not resolve it. Python compiles just the modules that it imports.
 INSTALL := -m pip install -q --disable-pip-version-check --no-deps --no-compile
+# Many container images set this, and each of a study's processes would compile them all again.
+unexport PYTHONDONTWRITEBYTECODE
 COMPILE := uv pip compile -q --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
 
@@ -21,7 +24,7 @@ test: $(TOOLS)
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-lab: $(READY)
+lab: $(LAB)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
 
 records: $(READY)
@@ -37,7 +40,8 @@ shipped: $(READY)  # after a change to a notebook or a dvc.yaml
 
 lock:  # needs uv
 	$(COMPILE) pyproject.toml -o requirements.lock
-	$(COMPILE) pyproject.toml --extra dev -c requirements.lock -o tests/requirements.lock
+	$(COMPILE) pyproject.toml --extra lab -c requirements.lock -o requirements-lab.lock
+	$(COMPILE) pyproject.toml --all-extras -c requirements-lab.lock -o tests/requirements.lock
 	echo torch | $(COMPILE) benchmarks/peers.in --excludes - -o benchmarks/peers.lock
 
 $(READY): requirements.lock pyproject.toml
@@ -46,6 +50,10 @@ $(READY): requirements.lock pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python $(INSTALL) -r requirements.lock
 	$(BIN)/python $(INSTALL) -e .
+	@touch $@
+
+$(LAB): $(READY) requirements-lab.lock
+	$(BIN)/python $(INSTALL) -r requirements-lab.lock
 	@touch $@
 
 $(TOOLS): $(READY) tests/requirements.lock

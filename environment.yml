@@ -1,4 +1,4 @@
-# conda supplies Python; the packages come from the same lock that `make` installs.
+# conda supplies Python; the packages come from the same lock that `make lab` installs.
 name: flixlab
 channels:
   - conda-forge
@@ -6,5 +6,5 @@ dependencies:
   - python>=3.11,<3.15
   - pip
   - pip:
-      - -r requirements.lock
+      - -r requirements-lab.lock
       - -e .

@@ -21,7 +21,7 @@ TOKEN = uuid.uuid4().hex
 def lab(study, tmp_path):
     """The server's address."""
     (study.root / ".venv").symlink_to(Path(sys.prefix))
-    make = ["make", "--no-print-directory", "-f", ROOT / "Makefile", "-o", ".venv/.ready"]
+    make = ["make", "--no-print-directory", "-f", ROOT / "Makefile", "-o", ".venv/.lab"]
     recipe = run(*make, "-n", "lab", cwd=study.root).strip()
     options = [
         "--no-browser",

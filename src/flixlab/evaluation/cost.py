@@ -36,7 +36,7 @@ class Meter:
     def _watch(self) -> None:
         finished = False
         while not finished:
-            finished = self._done.wait(0.2 if self._children else 0.01)
+            finished = self._done.wait(0.5 if self._children else 0.01)
             with suppress(psutil.NoSuchProcess):
                 self._peak = max(self._peak, self._memory())
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from flixlab.errors import FlixlabError
+from flixlab.garbage import collect_rarely
 from flixlab.progress import track
 
 # Another process takes about this long to start, so a program first works that long without one.
@@ -59,9 +60,9 @@ def start_job(job: Job) -> Future:
     from joblib.externals.loky import get_reusable_executor
 
     pool = get_reusable_executor(
-        _cores(),
+        max(_cores() - 1, 1),  # The caller works too.
         timeout=60,
-        initializer=_end_with,
+        initializer=_prepare_worker,
         initargs=(os.getpid(),),
         env={"NUMBA_NUM_THREADS": "1"},
     )
@@ -161,9 +162,10 @@ def _work(argument: Any, function: Callable[[Any], Any]) -> Any:
         _beside_others.reset(token)
 
 
-def _end_with(parent: int) -> None:
-    """A worker whose parent was killed would otherwise wait for ever to hand in its answer."""
+def _prepare_worker(parent: int) -> None:
+    collect_rarely()
 
+    # A worker whose parent was killed would otherwise wait for ever to hand in its answer.
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
             psutil.Process(parent).wait()

@@ -18,6 +18,8 @@ from flixlab.study.paths import PUBLISH
 KERNEL = "flixlab-pipeline"
 # IPython has no option against the machine's configuration, and Colab's would end this kernel.
 LAUNCH = """
+from flixlab.garbage import collect_rarely
+collect_rarely()
 from IPython.core import application
 application.SYSTEM_CONFIG_DIRS.clear()
 application.ENV_CONFIG_DIRS.clear()

@@ -15,18 +15,23 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# The fixtures that run a pipeline, slowest first.
+STUDIES = ["finished", "stand_ins", "sparse", "viewed"]
 MIRROR = os.environ.get("FLIXLAB_MIRROR")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a finished study, or a file's fixtures, go to one process, slowest first."""
-    items.sort(key=lambda item: {"study": 0, "pipeline": 1}.get(item.path.parent.name, 2))
+    """Tests that share a study, or a file's fixtures, go to one process. The studies go first."""
+    order = {study: place for place, study in enumerate(STUDIES)}
+    items.sort(key=lambda item: order.get(group_of(item), len(order)))
     for item in items:
-        shared = {"finished", "stand_ins"} & set(item.fixturenames)
-        shares = shared or "which" in item.fixturenames  # Such a test asks for a study by name.
-        name = item.path.parent.name if shares else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(name))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+
+
+def group_of(item):
+    by_name = item.callspec.params.get("which") if hasattr(item, "callspec") else None
+    return next((one for one in STUDIES if one in [*item.fixturenames, by_name]), item.path.stem)
 
 
 @pytest.fixture(autouse=True)

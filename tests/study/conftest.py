@@ -11,6 +11,8 @@ from synthetic import catalogue_frame, planted_frame
 
 from flixlab.study.settings import CHAPTERS
 
+# The other cores run other tests. The log and the rerun on a cluster use them all.
+ONE_CORE = {"NUMBA_NUM_THREADS": "1"}
 HOSTILE_TITLES = ["NA", "Ca$h $ale", "<b>Up</b>", "=1+1", "표적", "<script>alert(1)</script>"]
 
 
@@ -41,7 +43,7 @@ def finished(tmp_path_factory):
     study.set("own_models", {"item_mean": {"class": "ItemMean", "shrinkage": 3}})
     study.set("coclustering", {"sizes": [2, 5], "ranks": [1, 2, 3], "active_user_ratings": 20})
     solve_exercises(study)
-    study.first_run = study.flixlab("run")
+    study.first_run = study.flixlab("run", env=ONE_CORE)
     return study
 
 
@@ -63,7 +65,7 @@ def sparse(tmp_path_factory):
     ).to_csv(files / "bare.csv", index=False, header=False)
     study = StudyFolder.init(files / "study", files / "bare.csv")
     study.set("coclustering.sizes", [2, 5])
-    study.first_run = study.flixlab("run")
+    study.first_run = study.flixlab("run", env=ONE_CORE)
     return study
 
 

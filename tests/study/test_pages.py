@@ -22,9 +22,9 @@ def tab():
         yield browser.new_context(viewport={"width": 390, "height": 800}, offline=True).new_page()
 
 
-@pytest.mark.parametrize("which", ["committed", "tiny"])
+@pytest.mark.parametrize("which", ["committed", "finished"])
 def test_pages_open_from_disk_without_errors_and_fit_a_phone(tab, which, request):
-    reports = COMMITTED if which == "committed" else request.getfixturevalue("finished").reports
+    reports = COMMITTED if which == "committed" else request.getfixturevalue(which).reports
     faults = []
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))

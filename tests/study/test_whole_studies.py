@@ -62,16 +62,22 @@ def test_every_model_is_compared_and_so_is_the_example_of_ones_own(finished):
     assert own["rmse"] < board.loc["global_mean", "rmse"]
 
 
-def test_sections_are_skipped_only_where_the_data_cannot_answer(finished, sparse):
+def test_no_section_is_skipped_that_the_data_can_answer(finished):
     assert not re.search("no dates|no genres|memory", " ".join(unanswered(finished).values()))
+
+
+def test_a_skipped_section_says_what_the_data_lacks(sparse):
     assert "no dates" in unanswered(sparse)["01_eda"]
     assert "no genres" in unanswered(sparse)["01_eda"]
 
 
-def test_every_solution_passes_its_check_and_no_stub_does(finished, sparse):
+def test_every_solution_passes_its_check(finished):
     solved = list(checks(finished))
     assert {name for name, _ in solved} == set(CHAPTERS) - {"12_your_recommendations"}
     assert [(name, shown) for name, shown in solved if "Correct" not in shown] == []
+
+
+def test_no_stub_passes_its_check(sparse):
     assert [name for name, shown in checks(sparse) if "Correct" in shown] == []
 
 

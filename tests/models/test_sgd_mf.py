@@ -93,6 +93,23 @@ def test_planted_factors_are_recovered():
     assert rmse(split.test.values, model.predict(split.test)) < 0.36
 
 
+def test_decay_lowers_the_rate_by_equal_steps(monkeypatch):
+    rates = []
+    monkeypatch.setattr("flixlab.models.sgd.model.run_epoch", lambda *a: rates.append(a[-3:-1]))
+    create_model("sgd_mf", epochs=4, learning_rate=0.04, decay=True).fit(planted())
+    assert np.allclose(rates, [[0.04], [0.03], [0.02], [0.01]])
+
+
+def test_decay_settles_a_rate_that_is_too_high_to_keep():
+    split = split_per_user(planted(users=300, items=120), 0.1, 0)
+    hasty = create_model("sgd_mf", factors=2, epochs=10, learning_rate=0.1)
+    steady, falling = (
+        rmse(split.test.values, model.fit(split.train).predict(split.test))
+        for model in (hasty, replace(hasty, decay=True))
+    )
+    assert falling < steady - 0.02
+
+
 def test_without_biases_a_prediction_is_the_bare_product():
     ratings = planted()
     model = create_model("sgd_mf", factors=5, biased=False, start="uniform").fit(ratings)

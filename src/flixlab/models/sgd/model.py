@@ -29,9 +29,11 @@ class SgdMf(FunkSvd):
 
     Factors start from normal(0, start_deviation), or from uniform(0, 1). The defaults are those of
     Surprise's SVD. Training is in `Stars`, so the settings mean the same on every scale.
+    With `decay`, γ falls by an equal step after each epoch, to reach zero after the last.
     """
 
     start: Literal["normal", "uniform"] = "normal"
+    decay: bool = False
 
     def learning_curve(self, train: Ratings, held_out: Ratings) -> pd.DataFrame:
         """RMSE after each epoch, as epoch, train, held_out. This model itself stays as it is."""
@@ -61,11 +63,10 @@ class SgdMf(FunkSvd):
             np.zeros(ratings.n_items, np.float32),
             float(values.mean(dtype=np.float64)) if self.biased else 0.0,
         )
-        bias_rate = self.learning_rate if self.biased else 0
-        numbers = np.array(
-            [weights.mean, self.learning_rate, bias_rate, self.regularization], np.float32
-        )
-        for _ in track(range(self.epochs), "Gradient descent"):
+        for epoch in track(range(self.epochs), "Gradient descent"):
+            rate = self.learning_rate * (1 - epoch / self.epochs if self.decay else 1)
+            bias_rate = rate if self.biased else 0
+            numbers = np.array([weights.mean, rate, bias_rate, self.regularization], np.float32)
             diagonals = rng.permutation(len(grid.bounds))
             run_epoch(grid.visits, grid.bounds, diagonals, *weights[:4], *numbers)
             # An error that is not finite reaches the offsets, even at a rate of zero.

@@ -1,9 +1,14 @@
 """BLAS on one thread, so that its sums have one order on any number of cores."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
+from importlib.machinery import PathFinder
+from pathlib import Path
 
+import scipy
 from threadpoolctl import ThreadpoolController
 
 
@@ -19,7 +24,11 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _libraries() -> ThreadpoolController:
-    # SciPy brings a BLAS of its own, and only a library that is loaded can be found.
-    import scipy.linalg  # noqa: F401
-
+    # SciPy brings a BLAS of its own, and only a library that is loaded can be found. Opening one
+    # extension that links to it is far quicker than importing all of scipy.linalg.
+    linked = PathFinder.find_spec("cython_blas", [str(Path(scipy.__file__).with_name("linalg"))])
+    if linked and linked.origin:
+        ctypes.CDLL(linked.origin)
+    else:
+        import_module("scipy.linalg")
     return ThreadpoolController().select(user_api="blas")

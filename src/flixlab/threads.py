@@ -7,8 +7,9 @@ bits on any number of threads as long as the pieces don't depend on that number.
 import os
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from numba import config, get_num_threads
@@ -24,26 +25,26 @@ def each(function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[R
     """
     waiting = deque(enumerate(pieces))
     results: list[Any] = [None] * len(waiting)
+    errors: list[BaseException] = []
 
-    def work() -> None:
-        try:
-            while True:
-                try:
-                    place, piece = waiting.popleft()
-                except IndexError:
-                    return
-                results[place] = function(piece)
-        finally:
-            waiting.clear()  # After an error or Ctrl-C, no thread begins another piece.
+    def work(busy: Lock) -> None:
+        with busy:
+            try:
+                while taken := _take(waiting):
+                    results[taken[0]] = function(taken[1])
+            except BaseException as error:  # noqa: BLE001 (the caller raises it)
+                errors.append(error)
+                waiting.clear()  # After an error or Ctrl-C, no thread begins another piece.
 
-    helpers = [_pool().submit(work) for _ in range(min(get_num_threads(), len(results)) - 1)]
-    try:
-        work()
-    finally:
-        begun = [helper for helper in helpers if not helper.cancel()]
-        wait(begun)
-    for helper in begun:
-        helper.result()
+    helpers = [Lock() for _ in range(min(get_num_threads(), len(results)) - 1)]
+    for busy in helpers:
+        _jobs().put(partial(work, busy))
+    work(Lock())
+    for busy in helpers:
+        with busy:  # A helper that begins after this finds no piece left.
+            pass
+    if errors:
+        raise errors[0]
     return results
 
 
@@ -68,10 +69,26 @@ def each_share(kernel: Callable[..., object], count: int, least: int, *arguments
         kernel(0, count, *arguments)
 
 
+def _take(waiting: deque[tuple[int, Piece]]) -> tuple[int, Piece] | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(config.NUMBA_NUM_THREADS - 1, "flixlab")  # type: ignore[attr-defined]
+def _jobs() -> SimpleQueue[Callable[[], None]]:
+    """The helpers' queue. A small fit hands over so often that futures would slow it down."""
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    for _ in range(config.NUMBA_NUM_THREADS - 1):  # type: ignore[attr-defined]
+        Thread(target=serve, name="flixlab", daemon=True).start()
+    return jobs
 
 
 if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's threads.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_jobs.cache_clear)

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -42,3 +45,17 @@ def test_pieces_run_side_by_side_and_a_helpers_error_reaches_the_caller():
 
     with pytest.raises(IndexError, match="from the helper"):
         each(meet, range(2))
+
+
+def test_a_blas_that_is_imported_inside_the_limit_is_held_to_it():
+    script = """
+import sys, numpy, threadpoolctl
+from flixlab.blas import one_blas_thread
+with one_blas_thread():
+    assert "scipy.linalg" not in sys.modules
+    import scipy.linalg
+    found = [one for one in threadpoolctl.threadpool_info() if one["user_api"] == "blas"]
+    assert all(one["num_threads"] == 1 for one in found), found
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -9,8 +9,29 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For a function that Python calls. It is cached, and runs without Python's lock."""
+
+    def compile_later(function: Callable[..., Any]) -> Any:
+        compiled = njit(nogil=True, **OPTIONS, **options)(function)
+        compiled._cache = _LoadedAsItIs(function)
+        # By default the first call searches every installed package for extensions of Numba.
+        compiled._compilation_chain_init_hook = lambda: None
+        return compiled
+
+    return compile_later
+
+
+def helper(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For a function that only compiled code calls. Python can't: it has no machine code."""
+    options |= {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
+    return njit(**OPTIONS, **options)
 
 
 class _LoadedAsItIs(FunctionCache):
@@ -21,18 +42,22 @@ class _LoadedAsItIs(FunctionCache):
             return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
 
 
-def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """For a function that Python calls. It is cached, and runs without Python's lock."""
+class _LeftToTheKernel(JITCodeLibrary):
+    """A kernel optimises and assembles its helpers' code again, so the first time is skipped."""
 
-    def compile_later(function: Callable[..., Any]) -> Any:
-        compiled = njit(nogil=True, **OPTIONS, **options)(function)
-        compiled._cache = _LoadedAsItIs(function)
-        return compiled
+    def _optimize_final_module(self) -> None:
+        pass
 
-    return compile_later
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-def helper(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """For a function that only compiled code calls. Python can't: that would crash."""
-    options |= {"no_cpython_wrapper": True}
-    return njit(**OPTIONS, **options)
+class _HelperCompiler(Compiler):
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        self.state.library = _LeftToTheKernel(self.state.targetctx.codegen(), func.__name__)
+        self.state.flags.no_compile = True
+        result = super().compile_extra(func)
+        # Callers find the code by its entry point, which must be a built-in of its own.
+        entry_point = [].clear
+        result.target_context.insert_user_function(entry_point, result.fndesc, [result.library])
+        return result._replace(entry_point=entry_point)

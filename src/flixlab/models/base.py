@@ -22,11 +22,13 @@ from flixlab.models.memory import require_memory
 from flixlab.models.ranking.endorsements import endorsement_matrix, endorsement_range, plain_like
 from flixlab.models.top_n import top_unseen
 from flixlab.progress import track
+from flixlab.threads import each_span
 
 if TYPE_CHECKING:
     from optuna import Trial
 
 SCORES_PER_BLOCK = 1 << 21
+SCORES_IN_CACHE = 1 << 17
 
 
 class Side(NamedTuple):
@@ -307,7 +309,12 @@ class Model:
             return scores
         scores = np.require(self._scores(users), np.float32, ["C", "W"])
         if self.may_abstain:
-            self._fill_gaps(scores, self.biases.user[users])
+            offsets = self.biases.user[users]
+            each_span(
+                lambda start, stop: self._fill_gaps(scores[start:stop], offsets[start:stop]),
+                len(users),
+                SCORES_IN_CACHE // scores.shape[1] + 1,
+            )
         return self._finite(scores)
 
     def _fill_gaps(self, scores: np.ndarray, user_offsets: np.ndarray) -> None:

@@ -74,5 +74,12 @@ def _add_up(
 def _subtract(
     totals: np.ndarray, groups: np.ndarray, others: np.ndarray, offsets: np.ndarray
 ) -> None:
+    # Files are often sorted by a group. Its running total then stays in a register.
+    group = np.uint32(groups[0])
+    total = totals[group]
     for row in range(len(groups)):
-        totals[groups[row]] -= offsets[others[row]]
+        if groups[row] != group:
+            totals[group], group = total, np.uint32(groups[row])
+            total = totals[group]
+        total -= offsets[np.uint32(others[row])]
+    totals[group] = total

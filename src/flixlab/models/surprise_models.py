@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -16,22 +17,29 @@ from flixlab.models.stars import FunkSvd, StarFactorModel, Stars, Weights
 if TYPE_CHECKING:
     from optuna import Trial
 
-# Surprise holds each rating twice, as tuples of Python numbers.
-BYTES_PER_RATING = 260
+# A Trainset holds each rating three times, as tuples of Python numbers.
+BYTES_PER_RATING = 330
 
 
-def to_trainset(ratings: Ratings, values: np.ndarray) -> surprise.Trainset:
+class Trainset(surprise.Trainset):
     """Surprise's form of compact `ratings`, with `values` for theirs. Its ids are our codes."""
-    return surprise.Trainset(
-        _lists(ratings.users, ratings.items, values, ratings.user_counts),
-        _lists(ratings.items, ratings.users, values, ratings.item_counts),
-        ratings.n_users,
-        ratings.n_items,
-        len(ratings),
-        (float(values.min()), float(values.max())),
-        {code: code for code in range(ratings.n_users)},
-        {code: code for code in range(ratings.n_items)},
-    )
+
+    def __init__(self, ratings: Ratings, values: np.ndarray) -> None:
+        super().__init__(
+            _lists(ratings.users, ratings.items, values, ratings.user_counts),
+            _lists(ratings.items, ratings.users, values, ratings.item_counts),
+            ratings.n_users,
+            ratings.n_items,
+            len(ratings),
+            (float(values.min()), float(values.max())),
+            {code: code for code in range(ratings.n_users)},
+            {code: code for code in range(ratings.n_items)},
+        )
+        self.rows = [(user, *entry) for user, entries in self.ur.items() for entry in entries]
+
+    def all_ratings(self) -> Iterator[tuple[int, int, float]]:
+        """Surprise's own order, without its generator: every epoch walks through this."""
+        return iter(self.rows)
 
 
 def _lists(
@@ -62,7 +70,7 @@ class SurpriseModel(StarFactorModel):
         # Surprise keeps the order of each user's rows, and a sorted file would cost it accuracy.
         ratings = ratings.take(np.random.default_rng(self.seed).permutation(len(ratings)))
         stars, values = Stars.of(ratings)
-        self._keep_stars(self._weights(self._algorithm().fit(to_trainset(ratings, values))), stars)
+        self._keep_stars(self._weights(self._algorithm().fit(Trainset(ratings, values))), stars)
 
     def _memory_needed(self, ratings: Ratings) -> int:
         rows = ratings.n_users + ratings.n_items

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
-from scipy.sparse.linalg import aslinearoperator, eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import Side
@@ -73,6 +73,7 @@ def _right_vectors(matrix: sparse.csr_array, rank: int, seed: int) -> np.ndarray
     # ARPACK's test of convergence is absolute for small values.
     scaled = matrix * (1 / largest)
     # SciPy's svds does the same, but leaves ARPACK's restarts unseeded.
-    gram = aslinearoperator(scaled.T) @ aslinearoperator(scaled)
+    turned, size = scaled.T, matrix.shape[1]
+    gram = LinearOperator((size, size), lambda x: turned @ (scaled @ x), dtype=scaled.dtype)
     strengths, vectors = eigsh(gram, rank, rng=seed)
     return vectors[:, np.argsort(-strengths, kind="stable")]

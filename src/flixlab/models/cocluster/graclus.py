@@ -129,7 +129,8 @@ class Graph(NamedTuple):
         state = labels, inner, volumes, members
         limit, price = SLACK * members.mean(), penalty / members.sum()
         for _ in range(MAX_PASSES):
-            graclus_kernel.move(*self._arrays, self.sizes, *state, limit, price)
+            links = np.zeros(len(members))
+            graclus_kernel.move(*self._arrays, self.sizes, *state, limit, price, links)
             last, cost = cost, np.sum(1 - inner / volumes + price * (members - limit).clip(0))
             if last - cost < LEAST_GAIN * len(members):
                 break

@@ -1,10 +1,11 @@
 """Graclus's two loops over a graph in CSR form. Each step uses the last, so both are serial."""
 
 import numpy as np
-from numba import njit
+
+from flixlab.models.compiled import kernel
 
 
-@njit(cache=True)
+@kernel()
 def match(
     starts: np.ndarray,
     neighbours: np.ndarray,
@@ -39,7 +40,7 @@ def match(
         partners[partners[vertex]] = vertex
 
 
-@njit(cache=True, error_model="numpy")
+@kernel()
 def move(
     starts: np.ndarray,
     neighbours: np.ndarray,
@@ -52,13 +53,14 @@ def move(
     members: np.ndarray,
     limit: float,
     price: float,
+    links: np.ndarray,
 ) -> None:
     """One pass of incremental weighted kernel k-means: each vertex joins the best linked cluster.
 
     A cluster is worth `inner` ÷ `volumes`, which is 1 less its term of the normalised cut, less
-    `price` for each of its `members` over `limit`. All three follow the moves.
+    `price` for each of its `members` over `limit`. All three follow the moves. `links` is
+    zeroed scratch, one for each cluster.
     """
-    links = np.zeros(len(inner))
     for vertex in range(len(labels)):
         own, degree, size, loop = labels[vertex], degrees[vertex], sizes[vertex], 0.0
         if members[own] == size:

@@ -14,14 +14,12 @@ import numpy as np
 from flixlab.models.compiled import helper, kernel
 from flixlab.threads import each_share
 
-COUNT, TOTAL, OTHERS = 0, 1, 2
+COUNT, TOTAL, OTHERS, FIELDS = 0, 1, 2, 3
 LEAST_ROWS_PER_THREAD = 1024
 
 
-def on_rows(
-    step: Callable[..., None], out: np.ndarray, scratch: tuple[int, ...], *given: Any
-) -> np.ndarray:
-    """Fill `out` by one of the steps below. Each thread gets a `scratch` array of that shape."""
+def on_rows(step: Callable[..., None], out: np.ndarray, scratch: int, *given: Any) -> np.ndarray:
+    """Fill `out` by one of the steps below. Each thread gets a `scratch` array of that length."""
     each_share(
         lambda start, stop: step(start, stop, np.empty(scratch), *given, out),
         len(out),
@@ -43,19 +41,21 @@ def tally(
     terms: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """For each row and column cluster, sum 1, the shifted ratings, and the columns' `terms`."""
+    """For each row and column cluster, sum 1, the shifted ratings, and the columns' `terms`.
+
+    A row of `out` is flat, so that clearing and copying it are vector operations.
+    """
     for row in range(start, stop):
-        for cluster in range(len(sums)):
-            sums[cluster, COUNT] = sums[cluster, TOTAL] = sums[cluster, OTHERS] = 0
+        for cell in range(len(sums)):
+            sums[cell] = 0
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             column = np.uint32(members[entry])
-            own = np.uint32(clusters[column])
-            sums[own, COUNT] += 1
-            sums[own, TOTAL] += values[entry] + shift
-            sums[own, OTHERS] += terms[column]
-        for cluster in range(len(sums)):
-            for field in range(3):
-                out[row, cluster, field] = sums[cluster, field]
+            own = FIELDS * np.int64(np.uint32(clusters[column]))
+            sums[own + COUNT] += 1
+            sums[own + TOTAL] += values[entry] + shift
+            sums[own + OTHERS] += terms[column]
+        for cell in range(len(sums)):
+            out[row, cell] = sums[cell]
 
 
 def pool(tallies: np.ndarray, clusters: np.ndarray, size: int) -> np.ndarray:
@@ -63,7 +63,7 @@ def pool(tallies: np.ndarray, clusters: np.ndarray, size: int) -> np.ndarray:
     flat = tallies.reshape(len(tallies), -1)
     pooled = np.zeros((size, flat.shape[1]))
     _add_rows(flat, clusters, pooled)
-    return pooled.reshape(size, -1, 3)
+    return pooled.reshape(size, -1, FIELDS)
 
 
 @kernel()

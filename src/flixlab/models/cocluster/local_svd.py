@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +11,7 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 from scipy.linalg import eigh
-from scipy.sparse.linalg import aslinearoperator, svds
+from scipy.sparse.linalg import LinearOperator, svds
 
 from flixlab.data.ratings import Ratings
 from flixlab.errors import FlixlabError
@@ -147,10 +148,18 @@ def _decompose(
     if not gaps.any() and not np.sum((left.T @ left) * (right @ right.T)):
         return np.empty((0, len(left))), np.empty((0, right.shape[1]))  # ARPACK fails on zeros.
     residuals = sparse.csr_array((gaps, columns, starts), shape=shape)
-    operator = aslinearoperator(residuals) + aslinearoperator(left) @ aslinearoperator(right)
+    times, turned = _product(residuals, left, right), _product(residuals.T, right.T, left.T)
+    operator = LinearOperator(shape, times, turned, times, float, turned)
     vectors, strengths, others = svds(operator, rank, tol=1e-4, rng=0)
     order = np.argsort(-strengths)
     return vectors.T[order], others[order] * strengths[order, None]
+
+
+def _product(
+    residuals: sparse.sparray, left: np.ndarray, right: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """x → (residuals + left @ right) x. SciPy's own sums of operators cost more than the work."""
+    return lambda x: residuals @ x + left @ (right @ x)
 
 
 def _leading_vectors(block: np.ndarray, rank: int) -> np.ndarray:

@@ -65,7 +65,7 @@ class Scheme:
         counts = np.diff(matrix.indptr)
         totals = (row_moments(matrix.indptr, matrix.data)[0] + self.shift) * counts
         means = self._shrunk(totals, counts, self.mean)
-        tallies = np.empty((len(counts), sizes[1], 3), np.float32)
+        tallies = np.empty((len(counts), sizes[1], kernel.FIELDS), np.float32)
         return Axis(matrix, clusters, sizes[0], means, self.number in (own, 5), tallies)
 
     def count(self, rows: Axis, column_clusters: np.ndarray, column_terms: np.ndarray) -> None:
@@ -73,7 +73,8 @@ class Scheme:
         matrix = rows.matrix
         arrays = matrix.indptr, matrix.indices, matrix.data
         given = (*arrays, self.shift, column_clusters, column_terms)
-        kernel.on_rows(kernel.tally, rows.tallies, rows.tallies.shape[1:], *given)
+        flat = rows.tallies.reshape(len(rows.tallies), -1)
+        kernel.on_rows(kernel.tally, flat, flat.shape[1], *given)
 
     def own_terms(self, axis: Axis) -> np.ndarray:
         """Each row's mean if the scheme uses it, else the term that changes nothing."""
@@ -111,7 +112,7 @@ class Scheme:
             chosen = kernel.on_rows(
                 kernel.choose_by_ratings,
                 np.empty_like(rows.clusters),
-                (rows.size,),
+                rows.size,
                 rows.matrix.indptr,
                 rows.matrix.indices,
                 rows.matrix.data,
@@ -129,7 +130,7 @@ class Scheme:
             chosen = kernel.on_rows(
                 kernel.choose_by_blocks,
                 np.empty_like(rows.clusters),
-                (rows.size,),
+                rows.size,
                 rows.tallies,
                 terms,
                 *self._tables(table.T),

@@ -1,6 +1,6 @@
 """The vote of a row's nearest neighbours. Of equal weights, the lower row is the nearer."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +9,8 @@ from flixlab.models.compiled import helper, kernel
 from flixlab.models.knn.weights import EVERY_ROW, Rule, Space, add_four, weigh
 from flixlab.threads import each, each_span
 
-# Rows are dealt to this many lanes, each with scratch arrays of its own.
-LANES = 16
+# Rows are dealt into this many piles, each with scratch arrays of its own.
+PILES = 16
 # So many weights stay in cache while they are sorted.
 WEIGHTS_PER_SORT = 1 << 17
 # Positive floats sort like their bits. These are the bits of the greatest weight, 1.0.
@@ -51,11 +51,11 @@ class Vote(NamedTuple):
 
 
 @helper()
-def _count_above(bits: np.ndarray, bar: int) -> int:
+def _count_above(bits: np.ndarray, bar: int) -> Any:
     count, limit = np.int32(0), np.int32(bar)
     for place in range(len(bits)):
         count = np.int32(count + (bits[place] > limit))
-    return int(count)
+    return count
 
 
 @helper()
@@ -102,12 +102,12 @@ def vote_on_pairs(
     size = len(rows.starts) - 1
     averages = np.empty(len(asked.members), np.float32)
 
-    def run(lane: int) -> None:
+    def run(pile: int) -> None:
         weights, gathered = np.zeros((2, size), np.float32)
         scratch = (*_scratch(size), weights, gathered, gathered.view(np.int32))
-        _vote_on_pairs(lane, rows, columns, votes, asked, rule, vote, *scratch, averages)
+        _vote_on_pairs(pile, rows, columns, votes, asked, rule, vote, *scratch, averages)
 
-    each(run, range(min(LANES, len(asked.values))))
+    each(run, range(min(PILES, len(asked.values))))
     return averages
 
 
@@ -117,7 +117,7 @@ def _scratch(size: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel()
 def _vote_on_pairs(
-    lane: int,
+    pile: int,
     rows: Space,
     columns: Space,
     votes: np.ndarray,
@@ -131,7 +131,7 @@ def _vote_on_pairs(
     bits: np.ndarray,
     averages: np.ndarray,
 ) -> None:
-    for line in range(lane, len(asked.values), LANES):
+    for line in range(pile, len(asked.values), PILES):
         row = np.int64(asked.values[line])
         count = weigh(rows, row, columns, rule, sums, met, weights)
         weights[row] = 0
@@ -175,16 +175,24 @@ def _weigh_rows(
 
 def nearest_first(weights: np.ndarray) -> Lines:
     """Each row's positive weights, in falling order."""
-    positive = weights > 0
-    starts = np.append(0, np.count_nonzero(positive, axis=1).cumsum()).astype(np.uint64)
-    cells = np.flatnonzero(positive)
-    rows, members = np.divmod(cells, weights.shape[1])
     # One sort of packed (row, weight, member) keys is much faster than an argsort for each row.
     width = weights.shape[1].bit_length()
-    keys = (rows << 30 | ONE - weights.ravel()[cells].view(np.int32)) << width | members
+    keys, starts = np.empty(weights.size, np.int64), np.zeros(len(weights) + 1, np.uint64)
+    _pack_positive(weights.view(np.int32), width, keys, starts)
+    keys = keys[: starts[-1]]
     keys.sort()
     bits = (ONE - (keys >> width & (1 << 30) - 1)).astype(np.int32)
     return Lines(starts, (keys & (1 << width) - 1).astype(np.uint32), bits.view(np.float32))
+
+
+@kernel()
+def _pack_positive(bits: np.ndarray, width: int, keys: np.ndarray, starts: np.ndarray) -> None:
+    count = np.uint64(0)
+    for row in range(len(bits)):
+        for member in range(bits.shape[1]):
+            keys[count] = (row << 30 | ONE - bits[row, member]) << width | member
+            count += np.uint64(bits[row, member] > 0)
+        starts[row + 1] = count
 
 
 def vote_on_columns(nearest: Lines, ballots: Ballots, vote: Vote) -> np.ndarray:
@@ -207,12 +215,11 @@ def _sweep(
         for position in range(nearest.starts[line], nearest.starts[line + 1]):
             other = nearest.members[position]
             weight = nearest.values[position] if vote.weighted else one
+            shares = (one, weight, weight, one)
             for entry in range(starts[other], starts[other + 1]):
-                column = members[entry]
-                if column >= closed:
+                if members[entry] >= closed:
                     break
-                share = weight * np.float32(sums[4 * column] < full)
-                add_four(sums, column, (one, share, share, one), (one, one, values[entry], one))
+                add_four(sums, members[entry], shares, (one, one, values[entry], one), full)
             while closed > 0 and sums[4 * closed - 4] >= full:
                 closed -= 1
         for column in range(len(columns)):

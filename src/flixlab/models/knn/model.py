@@ -82,9 +82,8 @@ class Knn(Model):
         self.spread_ = overall_spread(ratings.values)
         self.axes_ = np.zeros((self._rows.shape[1], 0), np.float32)
         if self.distance == "mahalanobis":
-            from flixlab.models.clusters.profiles import (
-                whitened_axes,  # scikit-learn is slow to load.
-            )
+            # scikit-learn is slow to load.
+            from flixlab.models.clusters.profiles import whitened_axes
 
             compared = self._compared(self._rows, self._centring)
             self.axes_ = whitened_axes(compared, self.profile_rank, self.seed)
@@ -179,6 +178,9 @@ class Knn(Model):
     def _nearest(self, rows: np.ndarray) -> Lines:
         return kernel.nearest_first(self._weights(rows))
 
+    def _poll(self, nearest: Lines, ballots: Ballots) -> np.ndarray:
+        return self._answered(kernel.vote_on_columns(nearest, ballots, self._vote))
+
     def _answered(self, averages: np.ndarray) -> np.ndarray:
         return averages if self.abstain else np.nan_to_num(averages)
 
@@ -193,10 +195,13 @@ class UserKnn(Knn):
 
     def _scores(self, users: np.ndarray) -> np.ndarray:
         _ = self._index, self._ballots  # Built here, or else each thread would build them.
-        averages = np.vstack(
-            each(lambda rows: self._poll(self._nearest(rows)), self._blocks(users))
-        )
-        return self._centring.restore(averages, users[:, None], np.arange(self.train_.n_items))
+        items = np.arange(self.train_.n_items)
+
+        def score(rows: np.ndarray) -> np.ndarray:
+            averages = self._poll(self._nearest(rows), self._ballots)
+            return self._centring.restore(averages, rows[:, None], items).astype(np.float32)
+
+        return np.vstack(each(score, self._blocks(users)))
 
     def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
         if not len(items):
@@ -206,15 +211,12 @@ class UserKnn(Knn):
         residuals = Centring.for_newcomer(history, "bias", self.biases, self.spread_)
         newcomer, only = self._space(self._compared(history, centring, residuals)), np.zeros(1, int)
         weights = kernel.weigh_rows(newcomer, only, self._index.columns, self._rule)
-        averages = self._poll(kernel.nearest_first(weights))[0]
+        averages = self._poll(kernel.nearest_first(weights), self._ballots)[0]
         return centring.restore(averages, only, np.arange(self.train_.n_items))
 
     @cached_property
     def _ballots(self) -> Ballots:
         return Ballots.of(self._centring.deviations(self.train_.by_item, transposed=True))
-
-    def _poll(self, nearest: Lines) -> np.ndarray:
-        return self._answered(kernel.vote_on_columns(nearest, self._ballots, self._vote))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -223,40 +225,41 @@ class ItemKnn(Knn):
 
     by_user: ClassVar[bool] = False
     # Each block of users takes a pass over all the neighbours of all items.
-    _scores_per_block: ClassVar[int] = 1 << 23
+    _scores_per_block: ClassVar[int] = 1 << 25
 
     def _scores(self, users: np.ndarray) -> np.ndarray:
-        centring, items = self._centring, np.arange(self.train_.n_items)
-        own = centring._replace(column=centring.column[users])
-        votes = own.deviations(self.train_.by_user[users], transposed=True)
-        return centring.restore(self._poll(votes), items, users[:, None])
+        return self._score(self.train_.by_user[users], self._centring.column[users])
 
     def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
         offset = self.biases.offset_for(items, values) if self.normalise == "bias" else 0.0
-        centring = self._centring._replace(column=np.array([offset]))
-        votes = centring.deviations(one_row(items, values, self.train_.n_items), transposed=True)
-        everything = np.arange(self.train_.n_items)
-        return centring.restore(self._poll(votes)[0], everything, np.zeros(1, int))
+        return self._score(one_row(items, values, self.train_.n_items), np.array([offset]))[0]
 
-    def _poll(self, votes: sparse.csr_array) -> np.ndarray:
-        """Users × items averages, from those users' deviations."""
-        count, size = votes.shape
-        rated = np.unique(votes.indices)
+    def _score(self, histories: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+        """Users × items scores, from those users' ratings and their own part of the centre."""
+        count, size = histories.shape
+        centring = self._centring._replace(column=offsets)
+        votes = centring.deviations(histories, transposed=True)
+        rated = np.flatnonzero(np.bincount(votes.indices))
         few = count == 1 or len(rated) * size <= WEIGHTS_PER_BLOCK
         ballots = Ballots.of(votes[:, rated] if few else votes)
         blocks = self._blocks(np.arange(size))
         # Weights are symmetric, so the rated items' rows hold all that is needed.
         weights = self._weights(rated) if few else None
         kept = [] if few else self._kept_nearest
+        scores, users = np.empty((count, size), np.float32), np.arange(count)
 
-        def poll(block: int) -> np.ndarray:
+        def fill(block: int) -> None:
+            items = blocks[block]
+            span = slice(items[0], items[-1] + 1)
             if weights is not None:
-                nearest = kernel.nearest_first(np.ascontiguousarray(weights[:, blocks[block]].T))
+                nearest = kernel.nearest_first(np.ascontiguousarray(weights[:, span].T))
             else:
-                nearest = kept[block] if block < len(kept) else self._nearest(blocks[block])
-            return kernel.vote_on_columns(nearest, ballots, self._vote)
+                nearest = kept[block] if block < len(kept) else self._nearest(items)
+            averages = self._poll(nearest, ballots)
+            scores[:, span] = centring.restore(averages, items[:, None], users).T
 
-        return self._answered(np.vstack(each(poll, range(len(blocks)))).T)
+        each(fill, range(len(blocks)))
+        return scores
 
     @cached_property
     def _kept_nearest(self) -> list[Lines]:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from flixlab.models.compiled import helper
+from flixlab.models.lanes import intrinsic
 
 EVERY_ROW = -1
 # Visiting rows one by one pays only if they are under one in this many.
@@ -40,8 +40,12 @@ class Space(NamedTuple):
     profiles: np.ndarray
 
 
-def _typeadd_four(_: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
-    """sums[4 row : 4 row + 4] += left × right, as one vector operation. Numba makes it four."""
+@intrinsic
+def add_four(_: Any, sums: Any, row: Any, left: Any, right: Any, limit: Any) -> Any:
+    """sums[4 row : 4 row + 4] += left × right, unless sums[4 row] has reached a given `limit`.
+
+    It is one vector operation with no branch. Numba would make it four.
+    """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), 4)
@@ -51,14 +55,17 @@ def _typeadd_four(_: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
             factors[side] = builder.insert_element(factors[side], element, ir.IntType(32)(place))
         data = context.make_array(signature.args[0])(context, builder, values[0]).data
         address = builder.gep(builder.bitcast(data, vector.as_pointer()), [values[1]])
-        total = builder.fadd(builder.load(address, align=4, typ=vector), builder.fmul(*factors))
-        builder.store(total, address, align=4)
+        before, change = builder.load(address, align=4, typ=vector), builder.fmul(*factors)
+        if limit != types.none:
+            limits = builder.insert_element(vector(None), values[4], ir.IntType(32)(0))
+            first = ir.VectorType(ir.IntType(32), 4)(None)
+            spread = (builder.shuffle_vector(side, side, first) for side in (before, limits))
+            room = builder.fcmp_ordered("<", *spread)
+            change = builder.select(room, change, vector(None))
+        builder.store(builder.fadd(before, change), address, align=4)
 
     four = types.UniTuple(types.float32, 4)
-    return types.void(types.float32[::1], types.uint64, four, four), build
-
-
-add_four: Any = intrinsic(_typeadd_four)
+    return types.void(types.float32[::1], types.uint64, four, four, limit), build
 
 
 @helper()
@@ -71,13 +78,13 @@ def _tally(rows: Space, row: np.int64, columns: Space, power: int | None, sums: 
         if power is None:
             square = own * own
             for entry in range(first, last):
-                value = values[entry]
-                add_four(sums, members[entry], (one, own, square, value), (one, value, one, value))
+                other, value = members[entry], values[entry]
+                add_four(sums, other, (one, own, square, value), (one, value, one, value), None)
         elif power <= 3:
             for entry in range(first, last):
                 gap = abs(values[entry] - own)
                 rest = one if power == 1 else gap if power == 2 else gap * gap
-                add_four(sums, members[entry], (one, gap, one, one), (one, rest, one, one))
+                add_four(sums, members[entry], (one, gap, one, one), (one, rest, one, one), None)
         else:
             for entry in range(first, last):
                 sums[4 * members[entry]] += one

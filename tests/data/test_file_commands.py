@@ -113,3 +113,13 @@ def test_redirected_output_is_utf_8_under_any_code_page(tmp_path):
     windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, cwd=tmp_path, env=windows, capture_output=True, check=True)
     assert "rating from 평점" in done.stdout.decode()
+
+
+def test_predict_takes_a_study_folders_own_model(run, monkeypatch):
+    own = {"mine": ("bias", {"epochs": 1})}
+    monkeypatch.setattr("flixlab.cli.model_options.from_study_folder", lambda: (own, None))
+    mine, same, default = (
+        run(f"predict train train --model {model}").stdout
+        for model in ("mine", "bias --set epochs=1", "bias")
+    )
+    assert mine == same != default

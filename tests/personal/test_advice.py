@@ -18,6 +18,7 @@ from flixlab.cli.recommend import recommend
 from flixlab.errors import CannotAnswer
 from flixlab.personal import Adviser, Form, Newcomers, Picker, advice
 from flixlab.personal.advice import Wishes
+from flixlab.personal.lists import parse_typed
 from flixlab.personal.picker import best_first
 from flixlab.study.paths import StudyPaths
 from flixlab.study.personal import CHAPTER
@@ -137,6 +138,11 @@ def test_the_command_answers_from_saved_models_and_writes_nothing(adviser, folde
     assert "because of Ash (2000); Bone (2001)" in output
     assert "catalogue:\n  Unheard Of" in output
     assert sorted(folder.rglob("*")) == before
+
+
+def test_the_answer_passes_on_a_lists_warning(adviser):
+    person = replace(parse_typed("Ash, 5", adviser.matcher.is_title), warning="Check the years.")
+    assert adviser.advise(person).summary.endswith("titles. Check the years.")
 
 
 def test_the_form_keeps_a_persons_titles_out_of_the_notebook(adviser, folder):

@@ -167,6 +167,11 @@ def test_netflixs_list_of_titles_tells_a_newer_namesake(text, read, raw, monkeyp
     assert ratings_of(read("title,rating\nFargo,4\n")) == {"fargo": 4}
 
 
+def test_of_two_dated_ratings_the_later_counts_whichever_stands_first(read):
+    text = "title,rating,date\nFargo,5,2024-03-01\nFargo,1,2020-03-01\nFargo,2,\n"
+    assert ratings_of(read(text)) == {"fargo": 5}
+
+
 def test_only_what_played_for_long_counts_as_liked(read):
     assert ratings_of(read(ACTIVITY, profile="Ada")) == {"robot": 4, "fargo": 0}
 

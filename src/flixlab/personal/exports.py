@@ -169,6 +169,7 @@ def _read_list(table: Table, is_title: IsTitle, scale: Scale | None) -> Personal
         _refuse_unrated(table, source)
         source = HISTORY if source == "a list" and "date" in table else source
     frame = frame.assign(is_typed=source == "a list", seconds=_seconds(table))
+    frame = frame.sort_values("seconds", kind="stable", na_position="first")  # The last row wins.
     return PersonalList.of(frame, f"{source} with {reading}")
 
 
@@ -201,10 +202,7 @@ def _columns(table: Table) -> pd.DataFrame:
     if "thumbs" in table:
         stars = table.numbers("rating") if "rating" in table else np.nan
         ratings = table.numbers("thumbs").map(THUMBS).fillna(stars)
-        # The newest rating stands first, and the later row must win.
-        return frame.assign(rating=ratings.where(ratings > 0))[::-1].sort_values(
-            "date", kind="stable"
-        )
+        return frame.assign(rating=ratings.where(ratings > 0))[::-1]  # The newest stood first.
     if not table.header:  # A header in a language that is not known is the row without a date.
         return frame[texts["date"].str.contains(r"\d", na=False)]
     return frame

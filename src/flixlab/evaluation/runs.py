@@ -36,28 +36,38 @@ class Run:
     max_ratings: int | None = None
     cost: dict[str, float] = field(default_factory=dict)
     model: Model | None = None
+    _by_user: dict[Any, pd.DataFrame] = field(default_factory=dict, init=False)
 
     def answers(self, metric: Metric) -> bool:
         return (self.lists if metric.length else self.predictions) is not None
 
     def sums(self, metric: Metric, test: Ratings, rows: np.ndarray | None = None) -> pd.DataFrame:
         """Each user's `total` and `count` for the metric, on `rows` of the test ratings or all."""
-        rows = np.ones(len(test), bool) if rows is None else rows
         if metric.length:
-            rows = rows & test.user_ids.isin(self.judged)[test.users]
-            hits = rows & (test.values >= test.liked_from)
-            if not hits.any():
-                return pd.DataFrame({"total": [], "count": []})
-            per_user = list_metrics(self.lists, liked_pairs(test.take(hits)), metric.length)
-            if metric.name == DISLIKED:
-                per_user[DISLIKED] = 0.0
-                if len(low := test.take(rows & (test.values <= test.disliked_to))):
-                    found = list_metrics(self.lists, low.to_frame(), metric.length)["hit_rate"]
-                    places = ids.lookup(found.index, per_user.index)
-                    per_user[DISLIKED] = np.append(found, 0)[places]
-            return pd.DataFrame({"total": per_user[metric.name], "count": 1})
+            return self._list_sums(metric.name, metric.length, test, rows)
         assert self.predictions is not None
+        rows = np.ones(len(test), bool) if rows is None else rows
         losses = np.abs(residuals(test.values, self.predictions)) ** ERROR_POWERS[metric.name]
         columns = {"total": losses * rows, "count": rows}
         sums = {name: np.bincount(test.users, each, test.n_users) for name, each in columns.items()}
         return pd.DataFrame(sums, index=test.user_ids)
+
+    def _list_sums(
+        self, name: str, length: int, test: Ratings, rows: np.ndarray | None
+    ) -> pd.DataFrame:
+        judged = test.user_ids.isin(self.judged)[test.users]
+        rows = judged if rows is None else rows & judged
+        hits = rows & (test.values >= test.liked_from)
+        if not hits.any():
+            return pd.DataFrame({"total": [], "count": []})
+        # One pass over the lists gives all of their metrics, and a leaderboard asks for each.
+        if (key := (test, length, np.packbits(hits).tobytes())) not in self._by_user:
+            self._by_user[key] = list_metrics(self.lists, liked_pairs(test.take(hits)), length)
+        by_user = self._by_user[key]
+        if name != DISLIKED:
+            return pd.DataFrame({"total": by_user[name], "count": 1})
+        total = np.zeros(len(by_user))
+        if len(low := test.take(rows & (test.values <= test.disliked_to))):
+            found = list_metrics(self.lists, low.to_frame(), length)["hit_rate"]
+            total = np.append(found, 0)[ids.lookup(found.index, by_user.index)]
+        return pd.DataFrame({"total": total, "count": 1}, index=by_user.index)

@@ -6,6 +6,6 @@ import gc
 def collect_rarely() -> None:
     """Libraries make many objects that live to the end, and Surprise a tuple for each rating.
 
-    Searching those for garbage would take a fifth of a short command.
+    Searching those for garbage as they are made would take a fifth of a short command.
     """
     gc.set_threshold(100_000)

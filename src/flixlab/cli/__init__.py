@@ -9,6 +9,7 @@ import typer
 
 from flixlab.cli import compare, inspect, predict, rank, recommend, records, similar, study
 from flixlab.errors import FlixlabError
+from flixlab.garbage import collect_rarely
 
 app = typer.Typer(
     help="A reproducible study of Netflix-style recommenders.",
@@ -34,9 +35,7 @@ app.command(hidden=True)(study.stage)
 
 
 def main() -> None:
-    # Libraries make many objects that live to the end. Searching them for garbage, as they load
-    # and again at exit, would take a fifth of a short command.
-    gc.set_threshold(100_000)
+    collect_rarely()
     # Models run BLAS on one thread, so the others would only be started, spin and sleep.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
@@ -48,4 +47,4 @@ def main() -> None:
     except (FlixlabError, OSError) as error:
         sys.exit(f"Error: {error}")
     finally:
-        gc.freeze()
+        gc.freeze()  # Otherwise Python searches every object for garbage at exit.

@@ -74,6 +74,8 @@ def _add_up(
 def _subtract(
     totals: np.ndarray, groups: np.ndarray, others: np.ndarray, offsets: np.ndarray
 ) -> None:
+    if not len(groups):
+        return
     # Files are often sorted by a group. Its running total then stays in a register.
     group = np.uint32(groups[0])
     total = totals[group]

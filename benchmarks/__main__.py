@@ -9,7 +9,7 @@ from benchmarks import breadth, document, scale, speed
 from benchmarks.bench import ROOT, Bench
 from benchmarks.inputs import QUICK_RATINGS
 from benchmarks.synthetic import write_ratings
-from benchmarks.works import WORKS
+from benchmarks.works import USUAL_WORKS, WORKS
 from flixlab.errors import FlixlabError
 
 
@@ -19,19 +19,24 @@ def parse() -> argparse.Namespace:
     timed = {
         name: commands.add_parser(name, help=text)
         for name, text in {
+            "search": "every tool's settings, from validation ratings",
             "speed": "flixlab beside its peers",
             "myfm": "myFM's accuracy on ML-100K u1 to u5",
+            "ten-million": "compare, graclus and the rankers on synthetic ratings, within 8 GB",
             "full-size": "100 million synthetic ratings within 8 GB",
             "pipeline": "the whole study on synthetic ratings",
-            "breadth": "every model, every reader and the command line",
+            "breadth": "every model, reader and command",
         }.items()
     }
     for command in timed.values():
         command.add_argument(
             "--quick", action="store_true", help="a check on tiny data, into a temporary folder"
         )
-    for name, choices in (("speed", list(WORKS)), ("full-size", list(scale.MODELS))):
-        timed[name].add_argument("--only", nargs="+", choices=choices, default=choices)
+    parts = dict.fromkeys(["search", "speed"], (list(WORKS), USUAL_WORKS))
+    parts |= {name: (size.steps + size.slow, size.steps) for name, size in scale.SIZES.items()}
+    parts["breadth"] = (breadth.PARTS, breadth.PARTS)
+    for name, (choices, usual) in parts.items():
+        timed[name].add_argument("--only", nargs="+", choices=choices, default=usual)
     timed["pipeline"].add_argument(
         "--only", nargs="+", type=int, default=scale.PIPELINE_SIZES, metavar="RATINGS"
     )
@@ -50,16 +55,18 @@ def run(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory(prefix="flixlab-bench-") as scratch:
         bench = Bench(reports, Path(scratch), options.quick)
         match options.command:
+            case "search":
+                speed.search(bench, options.only)
             case "speed":
                 speed.compare(bench, options.only)
             case "myfm":
                 speed.myfm_records(bench)
-            case "full-size":
-                scale.full_size(bench, options.only)
+            case "ten-million" | "full-size":
+                scale.at_size(bench, scale.SIZES[options.command], options.only)
             case "pipeline":
                 scale.pipeline(bench, [QUICK_RATINGS] if options.quick else options.only)
             case "breadth":
-                breadth.breadth(bench)
+                breadth.breadth(bench, options.only)
     if not options.quick:
         document.PAGE.write_bytes(document.with_current_figures().encode())
     print(f"The tables are in {reports}.")

@@ -11,13 +11,15 @@ from typing import Any
 
 import pandas as pd
 
+from benchmarks import USERS_ENVIRONMENT
 from flixlab.errors import FlixlabError
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 CORES = len(os.sched_getaffinity(0))
 THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-DIGITS = {"seconds": 5, "first_call_seconds": 2, "peak_mb": 0, "rmse": 4, "speedup": 2}
+DIGITS = {"seconds": 5, "first_call_seconds": 2, "peak_mb": 0, "speedup": 2}
+DIGITS |= dict.fromkeys(["rmse", "quality", "goal", "validation"], 4)
 
 Row = dict[str, Any]
 
@@ -36,7 +38,7 @@ class Bench:
 
     def execute(self, name: str, command: list[Any], folder: Path = ROOT, **more: str) -> bool:
         """Run a command on every core. One failure is recorded, and does not stop the rest."""
-        environment = {**os.environ, **dict.fromkeys(THREAD_SETTINGS, str(CORES)), **more}
+        environment = {**USERS_ENVIRONMENT, **dict.fromkeys(THREAD_SETTINGS, str(CORES)), **more}
         ended = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         if ended.returncode:
             self.failures.append(name)
@@ -48,25 +50,29 @@ class Bench:
         data: Path,
         settings: Mapping[str, Any],
         *,
-        once: bool = False,
+        is_peer: bool = False,
         cache: Path | None = None,
+        **options: Any,
     ) -> Row:
-        """Time `module:function` in a new process; an empty row if it fails."""
-        is_peer = task.startswith("peer")
+        """Have a new worker time `module:function`, or tune it to a `goal`. Empty if it fails."""
         if is_peer and not PEERS_PYTHON.exists():
             raise FlixlabError(f"There is no {PEERS_PYTHON}. Run `make bench`, which installs it.")
         answer = self.scratch / f"answer-{os.urandom(8).hex()}.json"
         order = {"task": task, "data": str(data), "settings": settings, "answer": str(answer)}
         python = PEERS_PYTHON if is_peer else sys.executable
-        command = [python, "-m", "benchmarks.worker", json.dumps({**order, "once": once})]
+        command = [python, "-m", "benchmarks.worker", json.dumps({**order, "options": options})]
         more = {"NUMBA_CACHE_DIR": str(cache)} if cache else {}
         if is_peer:
             more |= {"PYTHONWARNINGS": "ignore", "TQDM_DISABLE": "1"}
-        if "implicit" in task:
-            more["OPENBLAS_NUM_THREADS"] = "1"  # As implicit asks: it runs threads of its own.
+        if any(name in task for name in ("implicit", "cmfrec")):
+            more["OPENBLAS_NUM_THREADS"] = "1"  # As they ask: they run threads of their own.
         if not self.execute(f"{task} on {data.name}", command, ROOT, **more):
             return {}
         return json.loads(answer.read_text())
+
+    def saved(self, name: str) -> pd.DataFrame:
+        path = self.reports / name
+        return pd.read_csv(path) if path.exists() else pd.DataFrame()
 
     def save(self, name: str, rows: list[Row], key: str | None = None) -> None:
         """Write a table. With `key`, the saved rows with other values in that column stay."""
@@ -75,8 +81,9 @@ class Bench:
         table = pd.DataFrame(rows)
         table = table.astype(dict.fromkeys(table.columns.intersection(list(DIGITS)), float))
         table = table.round(DIGITS)
-        if key and path.exists():
-            saved = pd.read_csv(path)
+        saved = self.saved(name)
+        # Rows with other columns are from an earlier release, and another method.
+        if key and list(saved) == list(table):
             table = pd.concat([saved[~saved[key].isin(table[key])], table])
         table.to_csv(path, index=False, lineterminator="\n")
 

@@ -3,7 +3,7 @@
 import json
 import platform
 import re
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from flixlab.errors import FlixlabError
 from flixlab.models.registry import create_model
 
 RATING_BYTES = 12
+PEERS = "cmfrec cornac implicit irspack lenskit libmf myfm pandas scikit-surprise torch"
 
 
 def multiply_matrices(path: str, size: int) -> Task:
@@ -39,8 +40,8 @@ def describe_machine(bench: Bench) -> Row:
     if not (product and stream):
         raise FlixlabError("The machine's peak rates could not be measured.")
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    lock = (ROOT / "benchmarks" / "peers.lock").read_text()
-    peers = re.findall(r"^(cornac|implicit|libmf|myfm|pandas|scikit-surprise)==(\S+)", lock, re.M)
+    installed = distributions(path=list(map(str, ROOT.glob(".venv-peers/lib/*/site-packages"))))
+    peers = {one.name: one.version for one in installed if one.name.lower() in PEERS.split()}
     machine = {
         "cpu": names[0] if names else platform.machine(),
         "cores": CORES,
@@ -49,7 +50,8 @@ def describe_machine(bench: Bench) -> Row:
         "python": platform.python_version(),
         "peak_gflops": round(2 * order**3 / product["seconds"] / 1e9, 1),
         "memory_gb_per_second": round(8 * length / stream["seconds"] / 1e9, 1),
-        "versions": {name: version(name) for name in ("numba", "numpy", "scipy")} | dict(peers),
+        "versions": {name: version(name) for name in ("flixlab", "numba", "numpy", "scipy")},
+        "peers": dict(sorted(peers.items())),
     }
     path = bench.reports / "speed" / "machine.json"
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,15 @@
 """flixlab's side of each work. Building its sparse matrices is part of every timed fit."""
 
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.worker import Task, rmse_of
+from benchmarks.quality import LENGTH, ndcg_of, rmse_of
+from benchmarks.worker import Task
 from flixlab import Model, Ratings, create_model, read_ratings
 
 
@@ -14,9 +17,14 @@ def fit(path: str, model: str, **settings: Any) -> Task:
     data = np.load(path)
     train, test = part_of(data, "train"), part_of(data, "test")
     unfitted = create_model(model, **settings)
-    return Task(
-        lambda: fresh_fit(unfitted, train), lambda fitted: rmse_of(fitted.predict(test), data)
-    )
+
+    def quality(fitted: Model) -> float:
+        if fitted.predicts_ratings:
+            return rmse_of(fitted.predict(test), data)
+        lists = fitted.recommend(train.user_ids, n=LENGTH)
+        return ndcg_of(lists["item"].to_numpy(int).reshape(-1, LENGTH), data)
+
+    return Task(lambda: fresh_fit(unfitted, train), quality)
 
 
 def fit_predict(path: str, model: str, **settings: Any) -> Task:
@@ -28,13 +36,38 @@ def fit_predict(path: str, model: str, **settings: Any) -> Task:
     )
 
 
+def fit_list(path: str, model: str) -> Task:
+    train, unfitted = part_of(np.load(path), "train"), create_model(model)
+    return Task(lambda: _lists(fresh_fit(unfitted, train)))
+
+
+def fit_at_once(path: str, model: str, fits: int) -> Task:
+    """Each fit has a process that takes every core for its own. Starting them is not timed."""
+    pools = [ProcessPoolExecutor(1, get_context("spawn")) for _ in range(fits)]
+
+    def run() -> None:
+        for future in [pool.submit(_fit_here, path, model) for pool in pools]:
+            future.result()
+
+    run()
+    return Task(run)
+
+
 def top_ten(path: str, factors: int) -> Task:
     model = create_model("sgd_mf", factors=factors, epochs=1).fit(part_of(np.load(path), "train"))
-    return Task(lambda: model.recommend(model.train_.user_ids, n=10))
+    return Task(lambda: _lists(model))
 
 
 def read(path: str) -> Task:
     return Task(lambda: read_ratings(path))
+
+
+def _lists(model: Model) -> pd.DataFrame:
+    return model.recommend(model.train_.user_ids, n=LENGTH)
+
+
+def _fit_here(path: str, model: str) -> None:
+    fit(path, model).run()
 
 
 def fresh_fit(model: Model, train: Ratings) -> Model:

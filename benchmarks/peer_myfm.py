@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.peers import THREADS
-from benchmarks.worker import Task, rmse_of
+from benchmarks.quality import rmse_of
+from benchmarks.worker import Task
 
 DISCARDED_SAMPLES = 5
 
@@ -41,7 +42,7 @@ def fit_predict(path: str, rank: int, sweeps: int, ordered: bool, side: bool) ->
     options = {
         "X_rel": blocks["train"],
         "n_iter": sweeps,
-        "n_kept_samples": sweeps - DISCARDED_SAMPLES,
+        "n_kept_samples": max(sweeps - DISCARDED_SAMPLES, 1),
         "group_shapes": sizes,
     }
 

@@ -1,20 +1,21 @@
 """The other libraries' side of each work. Converting the data to their own form is not timed."""
 
-import heapq
 import os
-from collections import defaultdict
+from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from benchmarks.worker import Task, rmse_of
+from benchmarks.quality import best_unseen, ndcg_of, rmse_of
+from benchmarks.worker import Task
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 
 
 def surprise_fit(path: str, algorithm: str, **settings: Any) -> Task:
     data = np.load(path)
-    train, test = _surprise_sets(data)
+    train, test = _surprise_sets(path)
     return Task(
         lambda: _surprise_model(algorithm, settings).fit(train),
         lambda model: rmse_of([guess.est for guess in model.test(test)], data),
@@ -23,43 +24,58 @@ def surprise_fit(path: str, algorithm: str, **settings: Any) -> Task:
 
 def surprise_fit_predict(path: str, algorithm: str, **settings: Any) -> Task:
     data = np.load(path)
-    train, test = _surprise_sets(data)
+    train, test = _surprise_sets(path)
     return Task(
         lambda: _surprise_model(algorithm, settings).fit(train).test(test),
         lambda guesses: rmse_of([guess.est for guess in guesses], data),
     )
 
 
-def surprise_top_ten(path: str, factors: int) -> Task:
-    """The recipe in Surprise's FAQ. Listing the unseen pairs counts as conversion."""
-    train, _ = _surprise_sets(np.load(path))
-    model = _surprise_model("SVD", {"n_factors": factors, "n_epochs": 1}).fit(train)
-    unseen = train.build_anti_testset()
-
-    def run() -> dict[int, list]:
-        scored = defaultdict(list)
-        for guess in model.test(unseen):
-            scored[guess.uid].append((guess.est, guess.iid))
-        return {user: heapq.nlargest(10, items) for user, items in scored.items()}
-
-    return Task(run)
-
-
 def implicit_top_ten(path: str, factors: int) -> Task:
-    from implicit.cpu.als import AlternatingLeastSquares
-    from scipy import sparse
-
-    data = np.load(path)
-    seen = sparse.csr_matrix((data["train_values"], (data["train_users"], data["train_items"])))
-    model = AlternatingLeastSquares(factors=factors, iterations=1, num_threads=THREADS)
-    model.fit(seen, show_progress=False)
+    seen = _matrix(np.load(path))
+    model = implicit_ials(path, factors=factors, iterations=1).run()
     users = np.arange(seen.shape[0])
     return Task(lambda: model.recommend(users, seen, N=10))
 
 
-def cornac_mf(
-    path: str, factors: int, epochs: int, learning_rate: float, regularization: float
-) -> Task:
+def implicit_ials(path: str, **settings: Any) -> Task:
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    data = np.load(path)
+    seen = _matrix(data)
+
+    def run() -> Any:
+        model = AlternatingLeastSquares(num_threads=THREADS, random_state=0, **settings)
+        model.fit(seen, show_progress=False)
+        return model
+
+    return Task(run, lambda model: _ndcg(model.user_factors @ model.item_factors.T, data))
+
+
+def irspack_fit(path: str, algorithm: str, **settings: Any) -> Task:
+    import irspack
+
+    data = np.load(path)
+    seen = _matrix(data)
+    return Task(
+        lambda: getattr(irspack, algorithm)(seen, **settings).learn(),
+        lambda model: _ndcg(np.asarray(model.get_score_block(0, seen.shape[0])), data),
+    )
+
+
+def cmfrec_als(path: str, **settings: Any) -> Task:
+    from cmfrec import CMF
+
+    data = np.load(path)
+    rated = _matrix(data).tocoo()
+    quickest = {"use_float": True, "finalize_chol": False, "precompute_for_predictions": False}
+    return Task(
+        lambda: CMF(scale_lam=True, nthreads=THREADS, **quickest, **settings).fit(rated),
+        lambda model: rmse_of(model.predict(data["test_users"], data["test_items"]), data),
+    )
+
+
+def cornac_mf(path: str, **settings: Any) -> Task:
     import cornac
 
     data = np.load(path)
@@ -78,13 +94,7 @@ def cornac_mf(
 
     def run() -> Any:
         # No seed: with one, Cornac would use a single thread.
-        return cornac.models.MF(
-            k=factors,
-            max_iter=epochs,
-            learning_rate=learning_rate,
-            lambda_reg=regularization,
-            num_threads=THREADS,
-        ).fit(train)
+        return cornac.models.MF(num_threads=THREADS, **settings).fit(train)
 
     def rmse(model: Any) -> float:
         biases = model.u_biases[data["test_users"]] + model.i_biases[data["test_items"]]
@@ -94,7 +104,7 @@ def cornac_mf(
     return Task(run, rmse)
 
 
-def libmf(path: str, factors: int, epochs: int, regularization: float) -> Task:
+def libmf(path: str, regularization: float, **settings: Any) -> Task:
     from libmf import mf
 
     data = np.load(path)
@@ -105,7 +115,7 @@ def libmf(path: str, factors: int, epochs: int, regularization: float) -> Task:
         # The wrapper's default is an L1 penalty, which is several times slower.
         penalty = {"lambda_p1": 0.0, "lambda_q1": 0.0}
         penalty |= dict.fromkeys(["lambda_p2", "lambda_q2"], regularization)
-        model = mf.MF(k=factors, nr_iters=epochs, nr_threads=THREADS, quiet=True, **penalty)
+        model = mf.MF(nr_threads=THREADS, quiet=True, **penalty, **settings)
         model.fit(rows)
         return model
 
@@ -130,14 +140,26 @@ def pandas_prize_reader(path: str) -> Task:
     return Task(run)
 
 
+def _matrix(data: Any) -> sparse.csr_matrix:
+    pairs = (data["train_users"], data["train_items"])
+    return sparse.csr_matrix((data["train_values"], pairs), shape=tuple(data["shape"]))
+
+
+def _ndcg(scores: np.ndarray, data: Any) -> float:
+    return ndcg_of(best_unseen(scores, data), data)
+
+
 def _surprise_model(algorithm: str, settings: dict[str, Any]) -> Any:
     import surprise
 
     return getattr(surprise, algorithm)(verbose=False, **settings)
 
 
-def _surprise_sets(data: Any) -> tuple[Any, list]:
+@cache
+def _surprise_sets(path: str) -> tuple[Any, list]:
     from surprise import Dataset, Reader
+
+    data = np.load(path)
 
     def rows(part: str) -> Any:
         columns = [data[f"{part}_{name}"].tolist() for name in ("users", "items", "values")]

@@ -37,12 +37,13 @@ def shape(ratings: int) -> tuple[int, int]:
     return users, min(ratings // 20, PRIZE_FILMS)
 
 
-def write_ratings(folder: Path, ratings: int, seed: int = 0) -> Path:
+def write_ratings(folder: Path, ratings: int, seed: int = 0, films: int | None = None) -> Path:
     """Write exactly that many ratings, laid out as Kaggle's combined files, and return the file."""
     if ratings < MIN_RATINGS:
         raise FlixlabError(f"The generator needs {MIN_RATINGS:,} ratings or more, not {ratings}.")
     rng = np.random.default_rng(seed)
     n_users, n_films = shape(ratings)
+    n_films = films or n_films
     users = _draw_users(n_users, rng)
     counts = _film_counts(ratings, n_films, n_users // 2, rng)
     # Each user is dealt to one film first, so that nobody is left without a rating.

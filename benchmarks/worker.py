@@ -1,35 +1,33 @@
-"""Times one task in a process of its own. It runs in both environments, so it needs only NumPy."""
+"""Times or tunes one task in a process of its own. It runs in both environments."""
 
 import json
+import math
 import re
+import resource
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
+from benchmarks.search import Search, Settings
 
 # Quick work runs again, until it has run this often or for this long.
 MAX_RUNS, ENOUGH_SECONDS = 7, 2.0
 # The first run also loads compiled code, so only slow work runs just once.
 SLOW_SECONDS = 8.0
+# A trial this short is mostly noise, so it runs twice.
+SHORT_SECONDS = 0.05
 
 
 class Task(NamedTuple):
-    """`run` is timed. `rmse` is not: it scores what `run` returned."""
+    """`run` is timed. `quality` and `note` are not: they describe what `run` returned."""
 
     run: Callable[[], Any]
-    rmse: Callable[[Any], float] | None = None
-
-
-def rmse_of(predictions: Any, data: Any) -> float:
-    """The test error of predictions clipped to the scale. A missing one counts as the mean."""
-    stars = data["train_values"]
-    filled = np.nan_to_num(np.asarray(predictions, float), nan=stars.mean())
-    errors = filled.clip(stars.min(), stars.max()) - data["test_values"]
-    return float(np.sqrt(np.mean(errors**2)))
+    quality: Callable[[Any], float] | None = None
+    note: Callable[[Any], str] | None = None
 
 
 def peak_mb() -> float:
@@ -42,28 +40,71 @@ def reset_peak() -> None:
     Path("/proc/self/clear_refs").write_text("5")
 
 
-def time_task(task: Task, *, once: bool = False) -> dict[str, float | None]:
-    """The best time, and the memory and accuracy of the first run."""
-    reset_peak()
-    before = peak_mb()
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
-    result = task.run()
-    times = [time.perf_counter() - start]
-    peak = peak_mb()
-    rmse = task.rmse(result) if task.rmse else None
+    return work(), time.perf_counter() - start
+
+
+def time_task(prepare: Callable[..., Task], once: bool = False) -> dict[str, Any]:
+    """The best time, and the memory and quality of the first run."""
+    task = prepare()
+    reset_peak()
+    result, first = timed(task.run)
+    commands_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
+    measured = {
+        "peak_mb": max(peak_mb(), commands_mb),
+        "quality": task.quality(result) if task.quality else None,
+        "note": task.note(result) if task.note else "",
+    }
     del result
-    again = not once and times[0] < SLOW_SECONDS
+    times, again = [first], not once and first < SLOW_SECONDS
     while again:
-        start = time.perf_counter()
-        task.run()
-        times.append(time.perf_counter() - start)
+        times.append(timed(task.run)[1])
         again = len(times) < MAX_RUNS and sum(times[1:]) < ENOUGH_SECONDS
-    return {"seconds": min(times), "peak_mb": peak, "before_mb": before, "rmse": rmse}
+    return {"seconds": min(times), **measured}
+
+
+def tune_task(
+    prepare: Callable[..., Task],
+    start: Settings,
+    goal: float | None,
+    margin: float,
+    sign: int,
+    budget: float,
+    compiles: bool,
+) -> dict[str, Any]:
+    """The quickest settings that reach `goal`: by default, this tool's best less the margin.
+
+    `sign` is -1 for a quality that should be high.
+    """
+
+    def run(settings: Settings) -> tuple[float, float]:
+        task = prepare(**settings)
+        result, seconds = timed(task.run)
+        if seconds < SHORT_SECONDS:
+            seconds = min(seconds, timed(task.run)[1])
+        assert task.quality
+        return sign * task.quality(result), seconds
+
+    if compiles:
+        run(start)
+    search = Search(run, start)
+    if goal is None:
+        goal = sign * (search.quickest(-math.inf, budget).loss + margin)
+    chosen = search.quickest(sign * goal, budget)
+    return {
+        "goal": goal,
+        "validation": sign * chosen.loss,
+        "reached": chosen.loss <= sign * goal,
+        "trials": len(search.trials),
+        "settings": json.dumps(chosen.settings),
+    }
 
 
 if __name__ == "__main__":
     order = json.loads(sys.argv[1])
     module, name = order["task"].split(":")
-    prepare = getattr(import_module(f"benchmarks.{module}"), name)
-    measured = time_task(prepare(order["data"], **order["settings"]), once=order["once"])
-    Path(order["answer"]).write_text(json.dumps(measured))
+    function = getattr(import_module(f"benchmarks.{module}"), name)
+    action: Any = tune_task if "goal" in order["options"] else time_task
+    answer = action(partial(function, order["data"], **order["settings"]), **order["options"])
+    Path(order["answer"]).write_text(json.dumps(answer))

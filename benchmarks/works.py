@@ -1,118 +1,208 @@
-"""The work that is timed side by side, with every tool's settings. The slowest comes last."""
+"""The work that is timed, with every tool's fixed settings and the start of its search."""
 
 from typing import Any, NamedTuple
 
-from benchmarks.inputs import FULL_TEXT, ML_1M, PRIZE, SYNTHETIC, SYNTHETIC_TEXT, U1
-from flixlab.models.knn.model import LIKE_SURPRISE
-
-FACTORS, EPOCHS, NEIGHBOURS, CLUSTERS = 100, 20, 40, 20
-# Penalty, learning rate and deviation of the first factors, chosen on validation ratings. The
-# penalty is LIBMF's best; the other two are our best with it, for each tool that has the setting.
-SGD_SETTINGS = {
-    U1: (0.1, 0.0225, 0.035),
-    ML_1M: (0.05, 0.0125, 0.03),
-    SYNTHETIC: (0.05, 0.0125, 0.03),
-}
+from benchmarks.inputs import ANELLI, ML_1M, PRIZE, SYNTHETIC, SYNTHETIC_TEXT, U1, WIDE
+from benchmarks.quality import NDCG, RMSE
+from flixlab.reporting.site.speed import US, WANTED_SPEEDUP
 
 
 class Entry(NamedTuple):
-    """A tool's task, as `module:function`. `target` is the speedup over it that we aim for."""
+    """A tool's task, as `module:function`. `start` has the tuned settings, stopping point first."""
 
     tool: str
     task: str
     settings: dict[str, Any]
-    target: float | None = None
-    note: str = ""
+    start: dict[str, Any] | None = None
 
 
 class Work(NamedTuple):
-    """With a `ladder`, our settings are the first of these that reach the first peer's RMSE."""
+    """A job, done by us and by any peers. The first peer sets the goal of a search.
 
+    `target` is a column of the results, and its bound. `budget` is each search's seconds.
+    """
+
+    job: str
     data: str
     ours: Entry
-    peers: list[Entry]
-    ladder: tuple[dict[str, Any], ...] = ()
-    free_gb: int = 0
+    peers: tuple[Entry, ...] = ()
+    measure: str = ""
+    target: tuple[str, float] | None = ("speedup", WANTED_SPEEDUP)
+    budget: float = 0
+    counted: bool = False  # Whether limits.py can count its operations.
 
 
-def _sgd(data: str, **targets: float) -> Work:
-    penalty, rate, deviation = SGD_SETTINGS[data]
-    shared = {"factors": FACTORS, "epochs": EPOCHS, "regularization": penalty}
-    fixed_rate = {**shared, "learning_rate": rate}
-    surprise = {"n_factors": FACTORS, "n_epochs": EPOCHS, "lr_all": rate, "reg_all": penalty}
-    surprise["init_std_dev"] = deviation
+def _sgd(data: str, budget: float, factors: int, penalty: float, *left_out: str) -> Work:
+    """All start at the same size and penalty. Each has its own names for them."""
+    ours = {"epochs": 16, "factors": factors, "learning_rate": 0.02, "regularization": penalty}
+    libmf = {"nr_iters": 16, "k": factors, "eta": 0.14, "regularization": penalty, "nr_bins": 8}
+    cornac = {"max_iter": 16, "k": factors, "learning_rate": 0.02, "lambda_reg": penalty}
+    cmfrec = {"niter": 6, "k": factors, "lambda_": penalty, "max_cg_steps": 2}
+    surprise = {"n_epochs": 16, "n_factors": factors, "lr_all": 0.02, "reg_all": penalty}
+    deviation = 0.03
     peers = [
-        Entry("LIBMF", "peers:libmf", shared, note="no biases, and an adaptive learning rate"),
-        Entry("Cornac", "peers:cornac_mf", fixed_rate),
+        Entry("LIBMF", "peers:libmf", {}, libmf),
+        Entry("Cornac", "peers:cornac_mf", {}, cornac),
+        Entry("cmfrec", "peers:cmfrec_als", {}, cmfrec),
         Entry(
-            "Surprise", "peers:surprise_fit", {"algorithm": "SVD", "random_state": 0, **surprise}
+            "Surprise",
+            "peers:surprise_fit",
+            {"algorithm": "SVD", "random_state": 0},
+            surprise | {"init_std_dev": deviation},
         ),
     ]
     return Work(
+        "sgd_mf: time to equal RMSE",
         data,
-        Entry(
-            "flixlab", "ours:fit", {"model": "sgd_mf", "start_deviation": deviation, **fixed_rate}
-        ),
-        [peer._replace(target=targets[peer.tool]) for peer in peers if peer.tool in targets],
+        Entry(US, "ours:fit", {"model": "sgd_mf"}, ours | {"start_deviation": deviation}),
+        tuple(peer for peer in peers if peer.tool not in left_out),
+        RMSE,
+        budget=budget,
+        counted=True,
     )
 
 
-def _knn(model: str, algorithm: str) -> Work:
-    options = {"name": "msd", "user_based": model == "user_knn"}
-    theirs = {"algorithm": algorithm, "k": NEIGHBOURS, "sim_options": options}
-    ours = {**LIKE_SURPRISE[algorithm], "model": model, "neighbours": NEIGHBOURS}
+def _knn(model: str) -> Work:
+    by_user = model == "user_knn"
+    options = {"name": "pearson_baseline", "user_based": by_user}
+    surprise = {"algorithm": "KNNBaseline", "sim_options": options}
     return Work(
+        f"{model}: time to equal RMSE",
         U1,
-        Entry("flixlab", "ours:fit_predict", ours),
-        [Entry("Surprise", "peers:surprise_fit_predict", theirs, 20, algorithm)],
+        Entry(US, "ours:fit_predict", {"model": model}, {"neighbours": 32}),
+        (
+            Entry("LensKit", "peer_lenskit:knn", {"by_user": by_user}, {"max_nbrs": 32}),
+            Entry("Surprise", "peers:surprise_fit_predict", surprise, {"k": 32}),
+        ),
+        RMSE,
+        budget=2,
+        counted=True,
     )
 
 
-def _cocluster() -> Work:
-    ours = {"row_clusters": CLUSTERS, "column_clusters": CLUSTERS, "scheme": 5, "epochs": EPOCHS}
-    theirs = {"n_cltr_u": CLUSTERS, "n_cltr_i": CLUSTERS, "n_epochs": EPOCHS, "random_state": 0}
+def _bayes() -> Work:
+    ours, theirs = {"model": "bayes_mf", "side": False}, {"ordered": False, "side": False}
     return Work(
+        "bayes_mf: time to equal RMSE",
+        U1,
+        Entry(US, "ours:fit_predict", ours, {"sweeps": 20, "factors": 12}),
+        (Entry("myFM", "peer_myfm:fit_predict", theirs, {"sweeps": 96, "rank": 8}),),
+        RMSE,
+        budget=10,
+        counted=True,
+    )
+
+
+def _ials() -> Work:
+    ours = {"epochs": 6, "factors": 64, "confidence": 4.0, "regularization": 2.9}
+    irspack = {"train_epochs": 6, "n_components": 64, "alpha0": 0.2, "reg": 0.01, "max_cg_steps": 2}
+    implicit = {"iterations": 6, "factors": 64, "alpha": 4.0, "regularization": 60.0}
+    return Work(
+        "ials: time to equal nDCG",
+        ANELLI,
+        Entry(US, "ours:fit", {"model": "ials"}, ours),
+        (
+            Entry("irspack", "peers:irspack_fit", {"algorithm": "IALSRecommender"}, irspack),
+            Entry("implicit", "peers:implicit_ials", {}, implicit),
+        ),
+        NDCG,
+        ("speedup", 2),
+        budget=12,
+    )
+
+
+def _ease() -> Work:
+    theirs = {"algorithm": "DenseSLIMRecommender"}
+    return Work(
+        "ease: time to equal nDCG",
+        ANELLI,
+        Entry(US, "ours:fit", {"model": "ease"}, {"penalty": 400.0}),
+        (Entry("irspack", "peers:irspack_fit", theirs, {"reg": 400.0}),),
+        NDCG,
+        ("speedup", 2),
+        budget=4,
+    )
+
+
+def _cocluster(clusters: int = 20, epochs: int = 20) -> Work:
+    ours = {"row_clusters": clusters, "column_clusters": clusters, "scheme": 5, "epochs": epochs}
+    theirs = {"n_cltr_u": clusters, "n_cltr_i": clusters, "n_epochs": epochs, "random_state": 0}
+    return Work(
+        "cocluster: a fit at equal settings",
         PRIZE,
-        Entry("flixlab", "ours:fit", {"model": "cocluster", **ours}),
-        [Entry("Surprise", "peers:surprise_fit", {"algorithm": "CoClustering", **theirs}, 50)],
+        Entry(US, "ours:fit", {"model": "cocluster", **ours}),
+        (Entry("Surprise", "peers:surprise_fit", {"algorithm": "CoClustering", **theirs}),),
+        RMSE,
+        counted=True,
     )
 
 
-def _top_ten(data: str, **targets: float) -> Work:
-    settings = {"factors": FACTORS}
-    peers = [
-        Entry(tool, f"peers:{tool.lower()}_top_ten", settings, target)
-        for tool, target in targets.items()
-    ]
-    return Work(data, Entry("flixlab", "ours:top_ten", settings), peers)
+def _top_ten(data: str) -> Work:
+    settings = {"factors": 100}
+    ours = Entry(US, "ours:top_ten", settings)
+    peer = Entry("implicit", "peers:implicit_top_ten", settings)
+    return Work("top-ten lists from factors", data, ours, (peer,), counted=True)
 
 
-def _read(data: str) -> Work:
-    peer = Entry("pandas", "peers:pandas_prize_reader", {}, 5)
-    return Work(data, Entry("flixlab", "ours:read", {}), [peer])
+def _read() -> Work:
+    ours, peer = Entry(US, "ours:read", {}), Entry("pandas", "peers:pandas_prize_reader", {})
+    return Work("reading Prize text", SYNTHETIC_TEXT, ours, (peer,), counted=True)
 
 
-def _bayes(data: str, rank: int) -> Work:
-    theirs = {"rank": rank, "sweeps": 200, "ordered": False, "side": False}
+def _lists(model: str, data: str, target: tuple[str, float] | None = None) -> Work:
+    ours = Entry(US, "ours:fit_list", {"model": model})
+    return Work(f"{model}: a fit and every user's list", data, ours, target=target)
+
+
+def _at_once(fits: int, target: tuple[str, float] | None = None) -> Work:
+    ours = Entry(US, "ours:fit_at_once", {"model": "bayes_mf", "fits": fits})
+    return Work(f"bayes_mf: {fits} fitted at once", U1, ours, target=target)
+
+
+def _predict(model: str, target: tuple[str, float], algorithm: str = "") -> Work:
+    ours = Entry(US, "commands:predict", {"command": ["flixlab", "predict", "--model", model]})
+    peer = Entry("Surprise", "commands:predict", {"command": ["script_surprise", algorithm]})
+    job = f"the predict command with {model}"
+    return Work(job, U1, ours, (peer,) if algorithm else (), RMSE, target)
+
+
+def _experiment(data: str, processes: int, repeats: int = 5) -> Work:
+    models = [word for name in ("bias", "sgd_mf", "item_knn") for word in ("--model", name)]
+    ours = ["flixlab", "compare", *models, "--split", "random", "--repeats", str(repeats)]
+    theirs = ["script_lenskit", str(repeats), str(processes)]
     return Work(
+        "a whole experiment",
         data,
-        Entry("flixlab", "ours:fit_predict", {"model": "bayes_mf", "side": False}),
-        [Entry("myFM", "peer_myfm:fit_predict", theirs, 10, f"rank {rank}, 200 sweeps")],
-        tuple({"sweeps": sweeps} for sweeps in (10, 15, 20, 30, 45, 70, 100, 150, 300)),
+        Entry(US, "commands:experiment", {"command": [*ours, "--metric", "rmse,ndcg@10"]}),
+        (Entry("LensKit", "commands:experiment", {"command": theirs}),),
+        RMSE,
+        ("speedup", 10),
     )
 
 
 WORKS = {
-    "sgd_mf-100k": _sgd(U1, LIBMF=1, Cornac=1, Surprise=25),
-    "sgd_mf-1m": _sgd(ML_1M, LIBMF=1, Cornac=1, Surprise=25),
-    "user_knn": _knn("user_knn", "KNNWithZScore"),
-    "item_knn": _knn("item_knn", "KNNBaseline"),
+    "sgd_mf-100k": _sgd(U1, 2, 32, 0.1),
+    "sgd_mf-1m": _sgd(ML_1M, 12, 48, 0.05),
+    "sgd_mf-9m": _sgd(SYNTHETIC, 12, 16, 0.035, "Surprise"),
+    "ials": _ials(),
+    "ease": _ease(),
+    "user_knn": _knn("user_knn"),
+    "item_knn": _knn("item_knn"),
+    "bayes_mf": _bayes(),
     "cocluster": _cocluster(),
-    "top_ten-100k": _top_ten(U1, implicit=1, Surprise=100),
-    "top_ten-1m": _top_ten(ML_1M, implicit=1),
-    "read_prize-10m": _read(SYNTHETIC_TEXT),
-    "bayes_mf-100k": _bayes(U1, rank=10),
-    "read_prize-100m": _read(FULL_TEXT)._replace(free_gb=17),
-    "sgd_mf-9m": _sgd(SYNTHETIC, LIBMF=5, Cornac=5, Surprise=5),
-    "bayes_mf-1m": _bayes(ML_1M, rank=32),
+    "top_ten-100k": _top_ten(U1),
+    "top_ten-1m": _top_ten(ML_1M),
+    "read_prize": _read(),
+    "predict-sgd_mf": _predict("sgd_mf", ("speedup", 1), "SVD"),
+    "predict-item_knn": _predict("item_knn", ("first_call_seconds", 3.2)),
+    "predict-bayes_mf": _predict("bayes_mf", ("first_call_seconds", 5.7)),
+    "bayes_mf-alone": _at_once(1),
+    "bayes_mf-two": _at_once(2, ("seconds", 2)),
+    "rank_blend": _lists("rank_blend", ML_1M, ("seconds", 5)),
+    "item_knn-lists": _lists("item_knn", ML_1M),
+    **{f"item_knn-{films}": _lists("item_knn", data) for data, films in WIDE.items()},
+    "experiment-100k": _experiment(U1, processes=1),
+    "experiment-1m": _experiment(ML_1M, processes=1),
 }
+# LensKit takes longer over this one than all the rest together.
+USUAL_WORKS = [name for name in WORKS if name != "experiment-1m"]

@@ -1,6 +1,7 @@
 """The speed part of the paper, from the tables that `make bench` leaves in reports/speed/."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from flixlab.reporting.site.results import read_if_there
 
 US = "flixlab"
+WANTED_SPEEDUP = 5
 
 
 @dataclass(frozen=True)
@@ -17,39 +19,72 @@ class Speed:
     timings: pd.DataFrame
     full_size: pd.DataFrame | None = None
 
+    @cached_property
+    def works(self) -> pd.DataFrame:
+        """Our row of each work, beside its strongest peer: the quickest that reached the goal."""
+        timed = self.timings.dropna(subset="seconds")
+        ours = timed[timed["tool"] == US].set_index("work")
+        peers = timed[(timed["tool"] != US) & timed["reached_goal"]].sort_values("seconds")
+        peers = peers.drop_duplicates("work").set_index("work").reindex(ours.index)
+        return ours.assign(
+            strongest_peer=peers["tool"],
+            its_seconds=peers["seconds"],
+            its_quality=peers["quality"],
+            speedup=peers["seconds"] / ours["seconds"],
+            first_call_speedup=peers["seconds"] / ours["first_call_seconds"],
+            worse=peers["better_than_ours"].eq(True) | ~ours["reached_goal"],
+        )
+
     @property
     def summary(self) -> pd.DataFrame:
-        """For each work, our time beside that of the fastest peer."""
-        speed, keys = self.timings, ["work", "data"]
-        ours = speed[speed["tool"] == US].set_index(keys)
-        peers = speed[(speed["tool"] != US) & speed["seconds"].notna()]
-        fastest = peers.loc[peers.groupby(keys, sort=False)["seconds"].idxmin()].set_index(keys)
-        return pd.DataFrame(
-            {
-                "our_seconds": ours["seconds"],
-                "fastest_peer": fastest["tool"],
-                "its_seconds": fastest["seconds"],
-                "times_faster": (fastest["seconds"] / ours["seconds"]).round(1),
-                "our_rmse": ours["rmse"],
-                "its_rmse": fastest["rmse"],
-            },
-            index=fastest.index,
-        ).reset_index()
+        """The jobs that have a peer."""
+        shown = (
+            "job data seconds first_call_seconds strongest_peer its_seconds speedup "
+            "measure quality its_quality"
+        )
+        compared = self.works.dropna(subset="speedup")[shown.split()]
+        return compared.round({"speedup": 1}).fillna({"measure": ""}).reset_index(drop=True)
+
+    @property
+    def targets(self) -> pd.DataFrame:
+        """Each target, and whether it is met. A speedup counts only at the peer's quality."""
+        rows = []
+        for work in self.works.dropna(subset="target").to_dict("records"):
+            column, bound = work["target_of"], work["target"]
+            at_least = column == "speedup"
+            met = work[column] >= bound if at_least else work[column] <= bound
+            words = f"{column.replace('_', ' ')} at {'least' if at_least else 'most'} {bound:g}"
+            outcome = "missed: lower quality" if work["worse"] else "met" if met else "missed"
+            rows.append((work["job"], work["data"], words, round(work[column], 2), outcome))
+        return pd.DataFrame(rows, columns=["job", "data", "target", "measured", "outcome"])
 
     @property
     def headline(self) -> str:
-        summary = self.summary
-        factors = summary["times_faster"]
-        peers = ", ".join(dict.fromkeys(summary["fastest_peer"]))
+        works = self.works.dropna(subset="speedup").sort_values("speedup")
+        times, first = works["speedup"], works["first_call_seconds"]
+        missed = works[(times < WANTED_SPEEDUP) | works["worse"]]
+        misses = "; ".join(
+            f"{work.job}, on {work.data} ({work.speedup:.2f}× {work.strongest_peer}"
+            f"{', at a lower quality' if work.worse else ''})"
+            for work in missed.itertuples()
+        )
         return (
-            f"With its kernels compiled, flixlab was at least {factors.min():.1f} times as fast as "
-            f"the fastest peer that we ran, in each of {len(summary)} jobs. Those peers are "
-            f"{peers}; faster ones exist for some jobs, and a first call also pays for compilation."
+            f"Beside the strongest peer that we ran at each of {len(works)} jobs, flixlab is "
+            f"{times.min():.1f} to {times.max():.1f} times as fast once its kernels are compiled "
+            f"(median {times.median():.1f}). The first call after installing compiles them: it "
+            f"takes {first.min():.1f} to {first.max():.1f} seconds, and is slower than the peer "
+            f"in {(works['first_call_speedup'] < 1).sum()} of the jobs. "
+        ) + (
+            f"Short of {WANTED_SPEEDUP} times: {misses}."
+            if misses
+            else f"Every job reaches {WANTED_SPEEDUP} times."
         )
 
 
 def read_speed(reports: Path) -> Speed | None:
+    """None if no job has been timed beside a peer. An earlier release's table names no jobs."""
     timings = read_if_there(reports / "speed" / "speed_cost.csv")
-    if timings is None:
+    if timings is None or "job" not in timings:
         return None
-    return Speed(timings, read_if_there(reports / "speed" / "full_size_cost.csv"))
+    speed = Speed(timings, read_if_there(reports / "speed" / "full_size_cost.csv"))
+    return speed if len(speed.summary) else None

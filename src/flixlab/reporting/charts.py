@@ -114,10 +114,11 @@ def lines(
     reference: tuple[str, float] | None = None,
 ) -> Figure:
     """One line for each value of `by`. `log` names the logarithmic axes: `x`, `y` or `xy`."""
-    figure, axes = new_figure(title, xlabel, ylabel, 4.2 if by else 3.6)
     series = list(frame.groupby(by, sort=False)) if by else [("", frame)]
-    for place, shade in enumerate(colours(name for name, _ in series)):
-        name, points = series[place]
+    legend_height = 0.15 * max(len(series), 4) if by else 0
+    figure, axes = new_figure(title, xlabel, ylabel, 3.6 + legend_height)
+    shades = colours(name for name, _ in series)
+    for place, ((name, points), shade) in enumerate(zip(series, shades, strict=True)):
         marker = MARKERS[place % len(MARKERS)] if len(points) <= 25 else None
         (line,) = axes.plot(
             points[x], points[y], color=shade, marker=marker, markersize=4.5, label=readable(name)

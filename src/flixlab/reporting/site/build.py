@@ -170,6 +170,7 @@ def _render(template: str, target: Path, **context: Any) -> None:
     )
     environment.globals |= {
         "comparison": COMPARISON,
+        "first_screen": first_screen,
         "headlines": headlines,
         "with_links": _with_links,
         "publications": PUBLICATIONS,

@@ -134,6 +134,8 @@ def _qualifiers(study: Results, metric: str, rival: str) -> str:
     gap = study.gaps_to_best(metric).loc[rival, ["low", "high"]]
     low, high = sorted(gap if metric == "rmse" else -gap)
     text = "That gap is within chance" if rival in tied else "That gap is real"
+    if rival in tied and low > 0:
+        text += ", given how many models are compared"
     text += f" (95% interval {low:z.3f} to {high:z.3f})." if pd.notna(low) else "."
     if others := [readable(model) for model in tied if model != rival]:
         names = " and ".join(others) if len(others) < 3 else f"{len(others)} other models"

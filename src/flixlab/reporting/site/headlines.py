@@ -1,11 +1,13 @@
-"""The sentences that sum up the ledger and the records, and the advice. All of it is computed."""
+"""What sums up the ledger, the chapters and the records, and the advice. All of it is computed."""
 
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from flixlab.reporting.ledger import KINDS, Verdict
 from flixlab.reporting.names import readable
+from flixlab.reporting.site.publications import PUBLICATIONS
 from flixlab.reporting.site.results import RANKS, Results
 
 NEAR_BEST, GOOD_ENOUGH = 1.03, 0.75
@@ -41,6 +43,14 @@ def tally(verdicts: pd.Series) -> str:
 
 def outcome(claim: dict[str, Any]) -> str:
     return f"depends on {claim['depends_on']}" if claim["depends_on"] else claim["verdict"]
+
+
+def methods(results: Results, chapter: str) -> list[str]:
+    """Those of the publications that a chapter tests, and the models that it enters."""
+    letters = {claim[0] for claim in results.claims["id"][results.claims["chapter"] == chapter]}
+    theirs = [one.methods for letter, one in PUBLICATIONS.items() if letter in letters]
+    models = results.entered["model"][results.entered["chapter"] == chapter]
+    return [*chain(*theirs), *map(readable, models)]
 
 
 def baseline_checks(records: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,9 @@ from flixlab.reporting.site.results import COMPARISON, Results
 
 @pytest.fixture
 def saved(tmp_path):
-    def study(name="one", *, own=True, real=True, rater_lists=0.05, days=None, after_date=None):
+    def study(
+        name="one", *, own=True, low=0.05, real=True, rater_lists=0.05, days=None, after_date=None
+    ):
         board = {
             "model": ["blend", "sgd_mf", "ease", "popularity"],
             "rank": [1, 2, None, None],
@@ -28,7 +30,7 @@ def saved(tmp_path):
             (COMPARISON, "size"): pd.DataFrame({"ratings": [100]}),
             (COMPARISON, "leaderboard"): pd.DataFrame(board),
             (COMPARISON, "differences"): pd.DataFrame(
-                [["sgd_mf", "blend", 0.05 if real else -0.05, 0.15, real]], columns=gap
+                [["sgd_mf", "blend", low, 0.15, real]], columns=gap
             ),
             (COMPARISON, "list_differences"): pd.DataFrame(
                 [["popularity", "ease", -0.22, -0.18, True]], columns=gap
@@ -73,8 +75,13 @@ def test_a_lead_has_its_size_its_baseline_and_its_qualifiers(saved):
 
 
 def test_a_tie_is_called_a_tie(saved):
-    ratings = first_screen(saved(real=False))[0]
+    ratings = first_screen(saved(low=-0.05, real=False))[0]
     assert " tie " in ratings.headline and "within chance" in ratings.evidence
+
+
+def test_a_lead_that_the_correction_takes_away_is_hedged(saved):
+    ratings = first_screen(saved(real=False))[0]
+    assert "not surely" in ratings.headline and "may be luck" in ratings.evidence
 
 
 @pytest.mark.parametrize(("score", "is_worse"), [(0.05, True), (0.095, False)])

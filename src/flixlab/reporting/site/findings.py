@@ -67,7 +67,7 @@ def _ratings(study: Results) -> Finding | None:
     if rival not in study.tied_with_best("rmse"):
         headline = (
             f"{_whose(best)} predicts ratings with {1 - scores[best] / scores[rival]:.1%} less "
-            f"error than the {_baseline(best)}."
+            f"error than the {_baseline(best)}{_hedge(study, 'rmse', rival)}."
         )
     evidence = (
         f"{readable(best)} typically misses a rating by {scores[best]:.3f} (RMSE), against "
@@ -88,7 +88,8 @@ def _lists(study: Results) -> Finding | None:
     best, top = scores.index[0], f"top {study.about['settings']['lists']['length']}"
     headline = f"{_whose(best)} and {readable(rival)} tie for the best {top}."
     if rival not in study.tied_with_best("ndcg"):
-        headline = f"{_whose(best)} makes a better {top} than the {_baseline(best)}."
+        hedge = _hedge(study, "ndcg", rival)
+        headline = f"{_whose(best)} makes a better {top} than the {_baseline(best)}{hedge}."
     evidence = (
         f"{readable(best)} has the highest nDCG: {scores[best]:.3f}, against {scores[rival]:.3f} "
         f"for {readable(rival)}, the {_baseline(best)}. {_qualifiers(study, 'ndcg', rival)}"
@@ -128,14 +129,19 @@ def _baseline(best: str) -> str:
     return "best baseline" if best in OURS else "runner-up among the baselines"
 
 
+def _hedge(study: Results, metric: str, rival: str) -> str:
+    """For a lead that does not outlast the correction for many tests."""
+    return "" if study.gaps_to_best(metric).loc[rival, "real"] else ", though not surely"
+
+
 def _qualifiers(study: Results, metric: str, rival: str) -> str:
     """How sure the best model's lead is, and who else ties with it."""
     best, tied = study.ranked(metric).index[0], study.tied_with_best(metric)
     gap = study.gaps_to_best(metric).loc[rival, ["low", "high"]]
     low, high = sorted(gap if metric == "rmse" else -gap)
     text = "That gap is within chance" if rival in tied else "That gap is real"
-    if rival in tied and low > 0:
-        text += ", given how many models are compared"
+    if rival not in tied and _hedge(study, metric, rival):
+        text = "Among so many comparisons, that gap may be luck"
     text += f" (95% interval {low:z.3f} to {high:z.3f})." if pd.notna(low) else "."
     if others := [readable(model) for model in tied if model != rival]:
         names = " and ".join(others) if len(others) < 3 else f"{len(others)} other models"

@@ -90,14 +90,15 @@ class Results:
         return board[metric][board[RANKS[metric]].dropna().sort_values().index]
 
     def gaps_to_best(self, metric: str) -> pd.DataFrame:
-        """By model, its paired difference from the best, and whether that is `real`."""
+        """By model, its paired difference from the best, and whether it is `real` by Holm's rule."""
         gaps = self.table(COMPARISON, PAIRED_TESTS[metric])
         return gaps[gaps["against"] == self.ranked(metric).index[0]].set_index("model")
 
     def tied_with_best(self, metric: str) -> list[str]:
+        """The models whose paired interval covers zero, before any correction."""
         if len(self.ranked(metric)) < 2:
             return []
-        return list(self.gaps_to_best(metric).query("not real").index)
+        return list(self.gaps_to_best(metric).query("not (low > 0 or high < 0)").index)
 
     def has_table(self, chapter: str, name: str) -> bool:
         return (self.folder / "tables" / chapter / f"{name}.csv").is_file()

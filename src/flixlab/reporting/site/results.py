@@ -90,7 +90,7 @@ class Results:
         return board[metric][board[RANKS[metric]].dropna().sort_values().index]
 
     def gaps_to_best(self, metric: str) -> pd.DataFrame:
-        """By model, its paired difference from the best, and whether it is `real` by Holm's rule."""
+        """By model, its paired difference from the best; `real` has Holm's correction."""
         gaps = self.table(COMPARISON, PAIRED_TESTS[metric])
         return gaps[gaps["against"] == self.ranked(metric).index[0]].set_index("model")
 

@@ -39,8 +39,9 @@ class Bench:
     def execute(self, name: str, command: list[Any], folder: Path = ROOT, **more: str) -> bool:
         """Run a command on every core. One failure is recorded, and does not stop the rest."""
         environment = {**USERS_ENVIRONMENT, **dict.fromkeys(THREAD_SETTINGS, str(CORES)), **more}
-        ended = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+        ended = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         if ended.returncode:
+            print(ended.stdout, ended.stderr, file=sys.stderr)
             self.failures.append(name)
         return not ended.returncode
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.quality import best_unseen, ndcg_of, rmse_of
-from benchmarks.worker import Task
+from benchmarks.worker import Task, watched
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 
@@ -116,7 +116,8 @@ def libmf(path: str, regularization: float, **settings: Any) -> Task:
         penalty = {"lambda_p1": 0.0, "lambda_q1": 0.0}
         penalty |= dict.fromkeys(["lambda_p2", "lambda_q2"], regularization)
         model = mf.MF(nr_threads=THREADS, quiet=True, **penalty, **settings)
-        model.fit(rows)
+        # Now and then its threads deadlock after the last epoch.
+        watched(lambda: model.fit(rows))
         return model
 
     # The wrapper's own predict does not agree with its factors, and scores far worse.

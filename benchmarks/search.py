@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle
 from typing import Any, NamedTuple
 
-STOPS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 128, 160, 200)
+STOPS = (*range(1, 9), 10, 12, 14, 16, 18, 20, 24, 28, 32, 40, 48, 64, 80, 96, 128, 160, 200)
 SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192)
 RATIOS = tuple(2 ** (half / 2) for half in range(-8, 9))
 
@@ -39,9 +39,8 @@ class Search:
 
     def quickest(self, goal: float, budget: float) -> Trial:
         """The quickest trial with a loss of at most `goal`; if there is none, the most accurate."""
+        self._try(self.start)  # Outside the budget, since it also loads the library and the data.
         self.goal, self.deadline = goal, time.perf_counter() + budget
-        if not self.trials:
-            self._try(self.start)
         self._descend(self._stopped(self._best().settings), self._other_steps)
         return self._best()
 

@@ -5,8 +5,10 @@ import math
 import re
 import resource
 import sys
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +22,11 @@ MAX_RUNS, ENOUGH_SECONDS = 7, 2.0
 SLOW_SECONDS = 8.0
 # A trial this short is mostly noise, so it runs twice.
 SHORT_SECONDS = 0.05
+ATTEMPTS, WATCH_SECONDS = 50, 0.2
+
+
+class Stalled(Exception):
+    """The work has deadlocked, and may be tried again."""
 
 
 class Task(NamedTuple):
@@ -41,8 +48,23 @@ def reset_peak() -> None:
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    """The result and the seconds. An attempt that stalls does not count."""
+    for _ in range(ATTEMPTS):
+        with suppress(Stalled):
+            start = time.perf_counter()
+            return work(), time.perf_counter() - start
+    raise Stalled
+
+
+def watched(work: Callable[[], Any]) -> None:
+    """Run `work` on a thread, which is abandoned if the process stops using the processor."""
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        before = time.process_time()
+        thread.join(WATCH_SECONDS)
+        if thread.is_alive() and time.process_time() - before < WATCH_SECONDS / 100:
+            raise Stalled
 
 
 def time_task(prepare: Callable[..., Task], once: bool = False) -> dict[str, Any]:

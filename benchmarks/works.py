@@ -33,15 +33,15 @@ class Work(NamedTuple):
 
 
 def _sgd(data: str, budget: float, factors: int, penalty: float, *left_out: str) -> Work:
-    """All start at the same size and penalty. Each has its own names for them."""
-    ours = {"epochs": 16, "factors": factors, "learning_rate": 0.02, "regularization": penalty}
-    libmf = {"nr_iters": 16, "k": factors, "eta": 0.14, "regularization": penalty, "nr_bins": 8}
-    cornac = {"max_iter": 16, "k": factors, "learning_rate": 0.02, "lambda_reg": penalty}
-    cmfrec = {"niter": 6, "k": factors, "lambda_": penalty, "max_cg_steps": 2}
-    surprise = {"n_epochs": 16, "n_factors": factors, "lr_all": 0.02, "reg_all": penalty}
-    deviation = 0.03
+    ours = {"epochs": 16, "factors": factors, "learning_rate": 0.0141, "regularization": penalty}
+    cornac = {"max_iter": 20, "k": factors, "learning_rate": 0.0141, "lambda_reg": penalty}
+    surprise = {"n_epochs": 16, "n_factors": factors, "lr_all": 0.0141, "reg_all": penalty}
+    # These two do best with a larger penalty than plain gradient descent does.
+    libmf = {"nr_iters": 10, "k": factors, "eta": 0.1, "regularization": round(1.4 * penalty, 3)}
+    cmfrec = {"niter": 6, "k": factors, "lambda_": 2 * penalty, "max_cg_steps": 2}
+    deviation = 0.015
     peers = [
-        Entry("LIBMF", "peers:libmf", {}, libmf),
+        Entry("LIBMF", "peers:libmf", {}, libmf | {"nr_bins": 6}),
         Entry("Cornac", "peers:cornac_mf", {}, cornac),
         Entry("cmfrec", "peers:cmfrec_als", {}, cmfrec),
         Entry(
@@ -94,9 +94,15 @@ def _bayes() -> Work:
 
 
 def _ials() -> Work:
-    ours = {"epochs": 6, "factors": 64, "confidence": 4.0, "regularization": 2.9}
-    irspack = {"train_epochs": 6, "n_components": 64, "alpha0": 0.2, "reg": 0.01, "max_cg_steps": 2}
-    implicit = {"iterations": 6, "factors": 64, "alpha": 4.0, "regularization": 60.0}
+    ours = {"epochs": 8, "factors": 64, "confidence": 2.83, "regularization": 2.9}
+    irspack = {
+        "train_epochs": 10,
+        "n_components": 64,
+        "alpha0": 0.2,
+        "reg": 0.01,
+        "max_cg_steps": 3,
+    }
+    implicit = {"iterations": 14, "factors": 64, "alpha": 4.0, "regularization": 60.0}
     return Work(
         "ials: time to equal nDCG",
         ANELLI,
@@ -107,7 +113,7 @@ def _ials() -> Work:
         ),
         NDCG,
         ("speedup", 2),
-        budget=12,
+        budget=10,
     )
 
 
@@ -116,11 +122,11 @@ def _ease() -> Work:
     return Work(
         "ease: time to equal nDCG",
         ANELLI,
-        Entry(US, "ours:fit", {"model": "ease"}, {"penalty": 400.0}),
-        (Entry("irspack", "peers:irspack_fit", theirs, {"reg": 400.0}),),
+        Entry(US, "ours:fit", {"model": "ease"}, {"penalty": 566.0}),
+        (Entry("irspack", "peers:irspack_fit", theirs, {"reg": 566.0}),),
         NDCG,
         ("speedup", 2),
-        budget=4,
+        budget=2,
     )
 
 
@@ -181,9 +187,9 @@ def _experiment(data: str, processes: int, repeats: int = 5) -> Work:
 
 
 WORKS = {
-    "sgd_mf-100k": _sgd(U1, 2, 32, 0.1),
-    "sgd_mf-1m": _sgd(ML_1M, 12, 48, 0.05),
-    "sgd_mf-9m": _sgd(SYNTHETIC, 12, 16, 0.035, "Surprise"),
+    "sgd_mf-100k": _sgd(U1, 3, 32, 0.07),
+    "sgd_mf-1m": _sgd(ML_1M, 10, 64, 0.0354),
+    "sgd_mf-9m": _sgd(SYNTHETIC, 12, 16, 0.025, "Surprise"),
     "ials": _ials(),
     "ease": _ease(),
     "user_knn": _knn("user_knn"),

@@ -1,5 +1,6 @@
 import json
 import math
+import threading
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from benchmarks import document, inputs, speed
 from benchmarks.bench import Bench
 from benchmarks.quality import best_unseen, ndcg_of
 from benchmarks.search import Search
-from benchmarks.worker import Task, tune_task
+from benchmarks.worker import WATCH_SECONDS, Task, timed, tune_task, watched
 from benchmarks.works import WORKS
 from flixlab.evaluation import list_metrics
 from flixlab.reporting.site.speed import US, read_speed
@@ -58,6 +59,15 @@ def test_the_goal_is_the_first_peers_best_less_the_margin():
     assert first["goal"] == pytest.approx(0.499)
     assert (first["reached"], json.loads(first["settings"])) == (True, {"epochs": 8})
     assert not tune_task(prepare, {"epochs": 3}, 0.6, **options)["reached"]
+
+
+def test_a_deadlocked_attempt_is_repeated_and_not_timed(monkeypatch):
+    monkeypatch.setattr("time.process_time", lambda: 0.0)  # Other tests leave busy threads.
+    never = threading.Event()
+    attempts = [lambda: None, never.wait]
+    _, seconds = timed(lambda: watched(attempts.pop()))
+    never.set()
+    assert not attempts and seconds < WATCH_SECONDS
 
 
 def test_the_search_sees_no_test_rating(bench):

@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+import tomllib
 from importlib.metadata import distributions, version
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from flixlab.errors import FlixlabError
 from flixlab.models.registry import create_model
 
 RATING_BYTES = 12
+LIBRARIES = ("numba", "numpy", "scipy")
 PEERS = "cmfrec cornac implicit irspack lenskit libmf myfm pandas scikit-surprise torch"
 
 
@@ -42,6 +44,8 @@ def describe_machine(bench: Bench) -> Row:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     installed = distributions(path=list(map(str, ROOT.glob(".venv-peers/lib/*/site-packages"))))
     peers = {one.name: one.version for one in installed if one.name.lower() in PEERS.split()}
+    # An editable install keeps the version that it was installed with.
+    release = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     machine = {
         "cpu": names[0] if names else platform.machine(),
         "cores": CORES,
@@ -50,7 +54,7 @@ def describe_machine(bench: Bench) -> Row:
         "python": platform.python_version(),
         "peak_gflops": round(2 * order**3 / product["seconds"] / 1e9, 1),
         "memory_gb_per_second": round(8 * length / stream["seconds"] / 1e9, 1),
-        "versions": {name: version(name) for name in ("flixlab", "numba", "numpy", "scipy")},
+        "versions": {"flixlab": release} | {name: version(name) for name in LIBRARIES},
         "peers": dict(sorted(peers.items())),
     }
     path = bench.reports / "speed" / "machine.json"

@@ -88,7 +88,7 @@ def _bayes() -> Work:
         Entry(US, "ours:fit_predict", ours, {"sweeps": 20, "factors": 12}),
         (Entry("myFM", "peer_myfm:fit_predict", theirs, {"sweeps": 96, "rank": 8}),),
         RMSE,
-        budget=10,
+        budget=8,
         counted=True,
     )
 
@@ -113,7 +113,7 @@ def _ials() -> Work:
         ),
         NDCG,
         ("speedup", 2),
-        budget=10,
+        budget=8,
     )
 
 
@@ -188,7 +188,7 @@ def _experiment(data: str, processes: int, repeats: int = 5) -> Work:
 
 WORKS = {
     "sgd_mf-100k": _sgd(U1, 3, 32, 0.07),
-    "sgd_mf-1m": _sgd(ML_1M, 10, 64, 0.0354),
+    "sgd_mf-1m": _sgd(ML_1M, 8, 64, 0.0354),
     "sgd_mf-9m": _sgd(SYNTHETIC, 12, 16, 0.025, "Surprise"),
     "ials": _ials(),
     "ease": _ease(),

@@ -118,7 +118,7 @@ def test_the_headline_uses_the_quickest_peer_that_reached_the_goal(bench):
     assert list(result.summary["strongest_peer"]) == ["LIBMF", "irspack"]
     assert "each of 2 jobs, flixlab is 3.0 to 7.0 times" in result.headline
     assert "slower than the peer in 1 of" in result.headline
-    assert result.headline.endswith("times: sgd_mf: time to equal RMSE, on ML-1M (3.00× LIBMF).")
+    assert result.headline.endswith("quality: sgd_mf: time to equal RMSE, on ML-1M (3.00× LIBMF).")
     assert list(result.targets["outcome"]) == ["missed", "met", "met"]
 
 

@@ -75,7 +75,7 @@ class Speed:
             f"takes {first.min():.1f} to {first.max():.1f} seconds, and is slower than the peer "
             f"in {(works['first_call_speedup'] < 1).sum()} of the jobs. "
         ) + (
-            f"Short of {WANTED_SPEEDUP} times: {misses}."
+            f"Short of {WANTED_SPEEDUP} times at equal quality: {misses}."
             if misses
             else f"Every job reaches {WANTED_SPEEDUP} times."
         )

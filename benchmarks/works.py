@@ -33,7 +33,7 @@ class Work(NamedTuple):
 
 
 def _sgd(data: str, budget: float, factors: int, penalty: float, *left_out: str) -> Work:
-    ours = {"epochs": 16, "factors": factors, "learning_rate": 0.0141, "regularization": penalty}
+    ours = {"epochs": 10, "factors": factors, "learning_rate": 0.04, "regularization": penalty}
     cornac = {"max_iter": 20, "k": factors, "learning_rate": 0.0141, "lambda_reg": penalty}
     surprise = {"n_epochs": 16, "n_factors": factors, "lr_all": 0.0141, "reg_all": penalty}
     # These two do best with a larger penalty than plain gradient descent does.
@@ -54,7 +54,12 @@ def _sgd(data: str, budget: float, factors: int, penalty: float, *left_out: str)
     return Work(
         "sgd_mf: time to equal RMSE",
         data,
-        Entry(US, "ours:fit", {"model": "sgd_mf"}, ours | {"start_deviation": deviation}),
+        Entry(
+            US,
+            "ours:fit",
+            {"model": "sgd_mf", "decay": True},
+            ours | {"start_deviation": deviation},
+        ),
         tuple(peer for peer in peers if peer.tool not in left_out),
         RMSE,
         budget=budget,

@@ -1,7 +1,6 @@
 """popularity, ease, ials and rank_blend, against independent answers."""
 
 import tracemalloc
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from flixlab.evaluation.ranking import liked_pairs, list_metrics
 from flixlab.models.ranking import network as rank_network
 from flixlab.models.ranking import reranker
 from flixlab.models.ranking.endorsements import endorsement_range, endorsements
+from flixlab.models.top_n import SHORT_LIST, top_unseen
 
 PERSONAL = ["ease", "ials", "rank_blend"]
 
@@ -83,6 +83,15 @@ def test_one_stray_value_does_not_decide_what_is_liked(slip):
     assert endorsement_range(Ratings.from_frame(frame)) == (2.5, 5)
 
 
+@pytest.mark.parametrize("n", [1, SHORT_LIST, SHORT_LIST + 1, 95, 100])
+def test_short_and_long_lists_are_a_stable_sort_of_the_unseen(n):
+    scores = np.random.default_rng(0).integers(-5, 5, (20, 100)).astype(np.float32)
+    expected = 10 + np.argsort(-scores[:, 10:], kind="stable")[:, :n]
+    starts = np.zeros(20, np.int32)
+    columns, _ = top_unseen(scores, starts, starts + 10, np.arange(10, dtype=np.int32), n)
+    assert np.array_equal(columns[:, :90], expected) and (columns[:, 90:] == -1).all()
+
+
 def test_popularity_counts_endorsements_not_ratings():
     ratings = triples((1, "hated", 1), (2, "hated", 2), (3, "hated", 1), (1, "ok", 4), (2, "ok", 4))
     ratings = pd.concat([ratings.to_frame(), triples((3, "loved", 5)).to_frame()])
@@ -119,7 +128,7 @@ def test_a_capped_ease_is_ease_on_the_most_endorsed_items():
 
 def test_a_blend_of_capped_members_says_so(monkeypatch):
     assert create_model("rank_blend").fit(planted()).caveat == ""
-    monkeypatch.setattr(reranker, "Ease", partial(reranker.Ease, max_size=12))
+    monkeypatch.setattr(reranker, "MAX_EASE_SIZE", 12)
     assert "only 12 of" in create_model("rank_blend").fit(planted()).caveat
 
 

@@ -15,7 +15,7 @@ from flixlab.models.bayes.posterior import Posterior
 from flixlab.models.bayes.products import tall_product
 from flixlab.models.compiled import kernel
 from flixlab.models.lanes import LANES, add_product, load, spread, store
-from flixlab.models.ridge import ridge_inverse
+from flixlab.models.ranking.ease import ease_weights
 from flixlab.threads import each_share
 
 # Neighbours come from this many of the most rated items, which bounds time and memory.
@@ -107,9 +107,8 @@ def _links(shared: np.ndarray) -> np.ndarray:
 
     A last row of zeros serves the items that are not anchors, whose place is -1.
     """
-    inverse = ridge_inverse(shared, RIDGE)
-    links = np.zeros((len(inverse) + 1, len(inverse)), np.float32)
-    np.maximum(inverse / -inverse.diagonal()[:, None], 0, out=links[:-1])
+    links = np.zeros((len(shared) + 1, len(shared)), np.float32)
+    np.maximum(ease_weights(shared, RIDGE).T, 0, out=links[:-1])
     return links
 
 

@@ -18,7 +18,7 @@ from flixlab.models.ranking.endorsements import (
     endorsement_row,
     tie_breaks,
 )
-from flixlab.models.ranking.products import ROWS_PER_TASK, Rows, lower_gram, rows_of
+from flixlab.models.ranking.products import ROWS_PER_TASK, Rows, damped, lower_gram, rows_of
 from flixlab.models.ridge import ridge_inverse
 from flixlab.threads import each_span
 
@@ -56,11 +56,7 @@ class Ease(Model):
         self.span_ = endorsement_range(ratings)
         self.liked_ = endorsement_matrix(ratings, self.span_)
         self.tie_breaks_ = tie_breaks(self.liked_)
-        counts = np.diff(self.liked_.indptr)
-        weights = np.maximum(counts, 1.0) ** -self.activity_damping
-        roots = np.sqrt(weights * counts.sum() / (weights @ counts)).astype(np.float32)
-        weighted = self.liked_.copy()
-        weighted.data *= np.repeat(roots, counts)
+        weighted, roots = damped(self.liked_, self.activity_damping)
         self.through_users_ = ratings.n_users <= min(ratings.n_items - 1, self.max_size)
         if self.through_users_:
             self._fit_users(weighted, roots)
@@ -69,8 +65,9 @@ class Ease(Model):
 
     def _fit_items(self, weighted: sparse.csr_array) -> None:
         self.kept_ = np.sort(np.argsort(-self.tie_breaks_, kind="stable")[: self.max_size])
-        self.weights_ = ridge_inverse(lower_gram(weighted[:, self.kept_]), self.penalty)
-        self.weights_ /= -self.weights_.diagonal()
+        if len(self.kept_) < weighted.shape[1]:
+            weighted = weighted[:, self.kept_]
+        self.weights_ = ease_weights(lower_gram(weighted), self.penalty)
         np.fill_diagonal(self.weights_, 0)
 
     def _fit_users(self, weighted: sparse.csr_array, roots: np.ndarray) -> None:
@@ -84,7 +81,12 @@ class Ease(Model):
         self.leverage_ = leverage.astype(np.float32)
 
     def _scores(self, users: np.ndarray) -> np.ndarray:
-        return self._score_rows(self.liked_[users])
+        rows = self.liked_[users]
+        return np.vstack(
+            each_span(
+                lambda first, end: self._score_rows(rows[first:end]), len(users), ROWS_PER_TASK
+            )
+        )
 
     def _scores_for(self, items: np.ndarray, values: np.ndarray) -> np.ndarray:
         return self._score_rows(endorsement_row(items, values, self.span_, self.train_.n_items))[0]
@@ -112,6 +114,13 @@ class Ease(Model):
             "penalty": trial.suggest_float("penalty", 15, 1500, log=True),
             "activity_damping": trial.suggest_float("activity_damping", 0, 1),
         }
+
+
+def ease_weights(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """B with −1 on its diagonal, in place of the lower triangle of XᵀX."""
+    weights = ridge_inverse(gram, penalty)
+    weights /= -weights.diagonal()
+    return weights
 
 
 @kernel()

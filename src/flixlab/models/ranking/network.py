@@ -29,8 +29,11 @@ def gradients(
     hidden = _hidden(layers, rows)
     shares = list_shares((hidden @ layers[2]).reshape(listed.shape), listed)
     by_score = (shares * targets.sum(axis=1, keepdims=True) - targets).ravel() / len(features)
-    by_hidden = np.outer(by_score, layers[2]) * (hidden > 0)
-    return [rows.T @ by_hidden, by_hidden.sum(axis=0), by_score @ hidden]
+    # A unit is linear where it is active, so one product gives the slopes of all three layers.
+    active = np.greater(hidden, 0, out=hidden)
+    by_weight, by_bias = (rows.T * by_score) @ active, by_score @ active
+    by_output = (by_weight * layers[0]).sum(axis=0) + by_bias * layers[1]
+    return [by_weight * layers[2], by_bias * layers[2], by_output]
 
 
 def train_network(
@@ -63,4 +66,6 @@ def train_network(
 
 
 def _hidden(layers: list[np.ndarray], features: np.ndarray) -> np.ndarray:
-    return np.maximum(features @ layers[0] + layers[1], 0)
+    hidden = features @ layers[0]
+    hidden += layers[1]
+    return np.maximum(hidden, 0, out=hidden)

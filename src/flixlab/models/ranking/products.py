@@ -27,6 +27,17 @@ def dense_product(left: sparse.csr_array, right: sparse.csr_array) -> np.ndarray
     return product
 
 
+def damped(matrix: sparse.csr_array, damping: float) -> tuple[sparse.csr_array, np.ndarray]:
+    """√W X, and √W. A row's weight falls as its count to the power `damping`; entries average 1."""
+    counts = np.diff(matrix.indptr)
+    weights = np.maximum(counts, 1.0) ** -damping
+    roots = np.sqrt(weights * counts.sum() / (weights @ counts)).astype(np.float32)
+    matrix.sort_indices()  # The two matrices share them.
+    values = np.repeat(roots, counts)
+    values *= matrix.data
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape), roots
+
+
 def lower_gram(matrix: sparse.csr_array) -> np.ndarray:
     """The lower triangle of AᵀA."""
     matrix.sort_indices()

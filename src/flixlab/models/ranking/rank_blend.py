@@ -11,18 +11,19 @@ from scipy import sparse
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import History, Model
 from flixlab.models.biases import Biases
+from flixlab.models.ranking.ease import ease_weights
 from flixlab.models.ranking.endorsements import endorsement_matrix, endorsement_range, endorsements
 from flixlab.models.ranking.evidence import link_summaries, neighbour_votes
 from flixlab.models.ranking.ials import Ials
-from flixlab.models.ranking.products import Rows, lower_gram, rows_of
+from flixlab.models.ranking.products import Rows, damped, lower_gram, rows_of
 from flixlab.models.ranking.reranker import (
+    ACTIVITY_DAMPING,
     Reranker,
     Shortlists,
     item_features,
     most_rated,
     untuned_ease,
 )
-from flixlab.models.ridge import ridge_inverse
 
 HIDDEN_SHARE = 0.15
 # Neighbours are drawn from at most this many users, so that a score's cost stays bounded.
@@ -76,8 +77,7 @@ class RankBlend(Reranker):
         self.kept_, self.places_ = most_rated(ratings, MAX_LINKED_ITEMS)
         gram = _damped_gram(self.liked_[:, self.kept_])
         cosines = _cosines(gram, 1)
-        weights = ridge_inverse(gram, untuned_ease(self.liked_, LINK_STRENGTH).penalty)
-        links = [weights / -weights.diagonal(), cosines]
+        links = [ease_weights(gram, untuned_ease(self.liked_, LINK_STRENGTH).penalty), cosines]
         self.offsets_ = None
         if ratings.feedback == "ratings" and np.ptp(ratings.values):
             log = ratings.read_as("log")
@@ -162,14 +162,12 @@ class RankBlend(Reranker):
 
 def _damped_gram(matrix: sparse.csr_array) -> np.ndarray:
     """The lower triangle of XᵀWX, where a busy user weighs less, as in `untuned_ease`."""
-    counts = np.diff(matrix.indptr)
-    weights = np.maximum(counts, 1.0) ** -0.5
-    weighted = matrix.copy()
-    weighted.data *= np.repeat(np.sqrt(weights * counts.sum() / (weights @ counts)), counts)
-    return lower_gram(weighted)
+    return lower_gram(damped(matrix, ACTIVITY_DAMPING)[0])
 
 
 def _cosines(lower: np.ndarray, shrinkage: float) -> np.ndarray:
     lengths = np.sqrt(lower.diagonal() + np.float32(shrinkage))
-    scaled = np.tril(lower, -1) / lengths / lengths[:, None]
+    scaled = lower / lengths
+    scaled /= lengths[:, None]
+    np.fill_diagonal(scaled, 0)
     return scaled + scaled.T

@@ -27,6 +27,9 @@ STANDARDISING_USERS = 1000
 SCORES_PER_PIECE = 1 << 19
 # An items × items matrix may have this many weights for each rating behind it.
 WEIGHTS_PER_RATING = 16
+ACTIVITY_DAMPING = 0.5
+# A reranker fits EASE up to four times, each at the cube of this size.
+MAX_EASE_SIZE = 10_000
 
 
 class Shortlists(NamedTuple):
@@ -47,7 +50,8 @@ class Shortlists(NamedTuple):
         """The features are `of_pairs`, shaped like `items`, then `of_users`, then the place."""
         places = np.log1p(np.arange(items.shape[1], dtype=np.float32))
         features = np.broadcast_arrays(*of_pairs, *(one[:, None] for one in of_users), places)
-        return cls(scores, items, np.stack(features, axis=-1, dtype=np.float32))
+        by_feature = np.stack(features, axis=1, dtype=np.float32)  # Far faster than a last axis.
+        return cls(scores, items, np.ascontiguousarray(by_feature.swapaxes(1, 2)))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -152,13 +156,18 @@ def untuned_ease(liked: sparse.csr_array, strength: float = 1) -> Ease:
     """An unfitted EASE. The best penalty grows with the data and with the square of its entries."""
     counts = liked.nnz / np.array(liked.shape)
     penalty = 30 * np.sqrt(counts).sum() * np.mean(liked.data**2)
-    return Ease(penalty=strength * float(penalty), activity_damping=0.5)
+    return Ease(
+        penalty=strength * float(penalty), activity_damping=ACTIVITY_DAMPING, max_size=MAX_EASE_SIZE
+    )
 
 
 def most_rated(ratings: Ratings, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """The items worth a place in an items × items matrix, and every item's place, or -1."""
+    """The items worth a place in an items × items matrix, and every item's place, or -1.
+
+    The most rated come first, so that the weights that are read most lie together in memory.
+    """
     size = min(limit, int(np.sqrt(WEIGHTS_PER_RATING * len(ratings))))
-    kept = np.sort(np.argsort(-ratings.item_counts, kind="stable")[:size])
+    kept = np.argsort(-ratings.item_counts, kind="stable")[:size]
     places = np.full(ratings.n_items, -1, np.int32)
     places[kept] = np.arange(len(kept))
     return kept, places

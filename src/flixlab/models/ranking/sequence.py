@@ -13,6 +13,8 @@ from flixlab.data.filters import users_within
 from flixlab.data.ratings import Ratings
 from flixlab.models.base import History
 from flixlab.models.ranking.endorsements import endorsement_matrix, endorsement_range, endorsements
+from flixlab.models.ranking.evidence import link_summaries
+from flixlab.models.ranking.products import rows_of
 from flixlab.models.ranking.reranker import (
     Reranker,
     Shortlists,
@@ -120,10 +122,13 @@ class Sequence(Reranker):
         ones = np.ones(len(lines.items), np.float32)
         rated = sparse.coo_array((ones, cells), (PERIODS, len(counts))).toarray()
         self.trends_ = np.zeros((*rated.shape, len(TREND_FADINGS)), np.float16)
-        recent, shares = np.zeros(self.trends_.shape[1:]), counts[:, None] / counts.sum()
-        for period in range(1, PERIODS):
-            recent = recent * TREND_FADINGS + rated[period - 1, :, None]
-            self.trends_[period] = np.log((recent + 1) / (shares * recent.sum(axis=0) + 1))
+        shares = (counts / counts.sum()).astype(np.float32)
+        for kind, fading in enumerate(TREND_FADINGS):
+            recent = np.zeros_like(rated)
+            for period in range(1, PERIODS):
+                recent[period] = recent[period - 1] * fading + rated[period - 1]
+            usual = shares * recent.sum(axis=1, keepdims=True)
+            self.trends_[..., kind] = np.log((recent + 1) / (usual + 1))
 
     def _timelines(self, ratings: Ratings, rows: sparse.csr_array) -> Timelines:
         liking = endorsements(ratings.values[rows.data], self.span_)
@@ -141,25 +146,31 @@ class Sequence(Reranker):
         def rows(entries: np.ndarray) -> sparse.csr_array:
             return lines.matrix(entries, self.train_.n_items)
 
-        def regressed(entries: np.ndarray) -> np.ndarray:
-            """Each item's score as a sequel to these entries, and as their forerunner."""
-            scores = np.zeros((2, len(lines.starts) - 1, self.train_.n_items), np.float32)
-            scores[..., self.kept_] = np.hsplit(rows(entries)[:, self.kept_] @ self.weights_, 2)
-            return scores
+        def regressed(entries: np.ndarray, items: np.ndarray) -> list[np.ndarray]:
+            """Each listed item's score as a sequel to these entries, and as their forerunner."""
+            columns = np.hstack([places[items], places[items] + len(self.kept_)])
+            columns[np.tile(places[items] < 0, 2)] = -1
+            kept = rows_of(rows(entries)[:, self.kept_])
+            return np.hsplit(link_summaries(kept, self.weights_, columns)[0], 2)
 
+        places = np.full(self.train_.n_items, -1, np.int32)
+        places[self.kept_] = np.arange(len(self.kept_))
         short, medium, long = map(lines.faded, (SHORT, MEDIUM, LONG))
-        after, before = regressed(medium)
         whole = self.ease_._score_rows(rows(lines.liking))
         lately = self.ease_._score_rows(rows(medium * (0.3 + 0.7 * lines.liking)))
         next_up = (rows(short + medium) @ self.successors_).toarray()
-        lead = after + 0.3 * (before + lately) + 0.05 * next_up if self.is_dated_ else whole
+        lead = whole
+        if self.is_dated_:
+            after, before = np.hsplit(rows(medium)[:, self.kept_] @ self.weights_, 2)
+            lead = 0.3 * lately + 0.05 * next_up
+            lead[:, self.kept_] += after + 0.3 * before
         items = self._best_unseen(lead, rows(np.ones(len(lines.items))))
-        scores = [lead, whole, lately, next_up, after, before, *regressed(short), *regressed(long)]
         last = lines.starts[1:] - 1
         periods = np.searchsorted(self.period_ends_, lines.seconds[last])
         periods[lines.seconds[last] == UNDATED] = PERIODS - 1
         of_pairs = [
-            *(np.take_along_axis(score, items, axis=1) for score in scores),
+            *(np.take_along_axis(score, items, axis=1) for score in (lead, whole, lately, next_up)),
+            *(score for faded in (medium, short, long) for score in regressed(faded, items)),
             *np.moveaxis(self.item_features_[items], -1, 0),
             *np.moveaxis(self.trends_[periods[:, None], items], -1, 0),
         ]

@@ -9,12 +9,16 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
+
+from flixlab.models.compiled import kernel
+from flixlab.threads import each_span
 
 UNDATED = np.iinfo(np.int64).min  # NaT, as an integer.
 # A pair of ratings is left out once its weight has faded to this.
 NEGLIGIBLE = 0.02
+# Each task reads every entry, and fills this many rows of sums, which stay in the cache.
+SUMS_PER_TASK = 128
 
 
 class Timelines(NamedTuple):
@@ -69,7 +73,11 @@ class Timelines(NamedTuple):
         """
         ties = (self.tie_starts, self.tie_sizes, self.within_ties(fading))
         entries = (places[self.items], self.liking)
-        return _pair_sums(self.starts, entries, ties, fading, places.max() + 1)
+        size = places.max() + 1
+        sums = np.zeros((size, size, 3), np.float32)
+        powers = fading ** np.arange(int(np.log(NEGLIGIBLE) / np.log(fading)) + 2)
+        each_span(_add_pairs, size, SUMS_PER_TASK, sums, self.starts, entries, ties, fading, powers)
+        return sums
 
     def successors(self, steps: int, n_items: int, rng: np.random.Generator) -> sparse.csr_array:
         """Items × items: the liking of j within `steps` after i, with ties in a random order."""
@@ -85,21 +93,22 @@ class Timelines(NamedTuple):
         return total
 
 
-@njit(cache=True, nogil=True)
-def _pair_sums(
+@kernel()
+def _add_pairs(
+    first: int,
+    end: int,
+    sums: np.ndarray,
     starts: np.ndarray,
     entries: tuple[np.ndarray, np.ndarray],
     ties: tuple[np.ndarray, np.ndarray, np.ndarray],
     fading: float,
-    size: int,
-) -> np.ndarray:
+    powers: np.ndarray,
+) -> None:
     places, liking = entries
     tie_starts, tie_sizes, within = ties
-    sums = np.zeros((size, size, 3), np.float32)
-    powers = fading ** np.arange(int(np.log(NEGLIGIBLE) / np.log(fading)) + 2)
     for person in range(len(starts) - 1):
         for one in range(starts[person], starts[person + 1]):
-            if places[one] < 0:
+            if not first <= places[one] < end:
                 continue
             line, last = sums[places[one]], tie_starts[one] + tie_sizes[one] - 1
             tied = fading * (1 - within[one]) / (1 - fading) / max(tie_sizes[one] - 1, 1)
@@ -112,4 +121,3 @@ def _pair_sums(
                     line[places[other], 0] += weight
                     line[places[other], 1] += weight * liking[other]
                     line[places[other], 2] += weight * liking[one]
-    return sums

@@ -98,6 +98,6 @@ def test_a_student_runs_a_notebook_tries_a_model_and_leaves_the_reports_alone(st
     assert "as a trial" in run_all_and_save(lab, "03_knn")
     study.set("surprise.folds", 4)
     shown = run_all_and_save(lab, "11_comparison")
-    assert "bias (trial)" in shown and "06_surprise_svd: its settings have changed" in shown
+    assert "Biases (trial)" in shown and "06_surprise_svd: its settings have changed" in shown
     assert study.report_bytes() == before
     assert stages_run(study.flixlab("run", "--only", "03")) == []

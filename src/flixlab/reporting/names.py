@@ -34,8 +34,6 @@ MODELS = dict(  # noqa: C408
     sequence=("Sequence", "#EE3377"),
     rank_blend=("Ranking blend", "#882255"),
 )
-# The rest are published methods, or the user's own.
-OURS = set("bayes_mf blend sequence rank_blend".split())  # noqa: SIM905
 ACRONYMS = {word.lower(): word for word in ("RMSE", "MAE", "nDCG", "MRR", "MAP", "MB")}
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from flixlab.reporting.names import OURS, readable
+from flixlab.reporting.names import readable
 from flixlab.reporting.site.headlines import tally
 from flixlab.reporting.site.results import COMPARISON, Results
 
 DATA, LISTS = "01_eda", "10_lists"
+# The rest are published methods, or the user's own.
+OURS = {"bayes_mf", "blend", "sequence", "rank_blend"}
 # The chapters' findings about the publications, the most telling first.
 EXAMPLES = ["printed", "trp", "softset", "against_biases", "z_scores"]
 

@@ -22,7 +22,7 @@ MAX_RUNS, ENOUGH_SECONDS = 7, 2.0
 SLOW_SECONDS = 8.0
 # A trial this short is mostly noise, so it runs twice.
 SHORT_SECONDS = 0.05
-ATTEMPTS, WATCH_SECONDS = 50, 0.2
+ATTEMPTS, WATCH_SECONDS = 20, 0.1
 
 
 class Stalled(Exception):
@@ -102,9 +102,12 @@ def tune_task(
 
     def run(settings: Settings) -> tuple[float, float]:
         task = prepare(**settings)
-        result, seconds = timed(task.run)
-        if seconds < SHORT_SECONDS:
-            seconds = min(seconds, timed(task.run)[1])
+        try:
+            result, seconds = timed(task.run)
+            if seconds < SHORT_SECONDS:
+                seconds = min(seconds, timed(task.run)[1])
+        except Stalled:  # At some settings it always does.
+            return math.inf, math.inf
         assert task.quality
         return sign * task.quality(result), seconds
 

@@ -192,7 +192,7 @@ def _experiment(data: str, processes: int, repeats: int = 5) -> Work:
 
 
 WORKS = {
-    "sgd_mf-100k": _sgd(U1, 3, 32, 0.07),
+    "sgd_mf-100k": _sgd(U1, 5, 32, 0.07),
     "sgd_mf-1m": _sgd(ML_1M, 8, 64, 0.0354),
     "sgd_mf-9m": _sgd(SYNTHETIC, 12, 16, 0.025, "Surprise"),
     "ials": _ials(),

@@ -41,12 +41,12 @@ def fit_list(path: str, model: str) -> Task:
     return Task(lambda: _lists(fresh_fit(unfitted, train)))
 
 
-def fit_at_once(path: str, model: str, fits: int) -> Task:
+def fit_at_once(path: str, model: str, fits: int, **settings: Any) -> Task:
     """Each fit has a process that takes every core for its own. Starting them is not timed."""
     pools = [ProcessPoolExecutor(1, get_context("spawn")) for _ in range(fits)]
 
     def run() -> None:
-        for future in [pool.submit(_fit_here, path, model) for pool in pools]:
+        for future in [pool.submit(_fit_here, path, model, **settings) for pool in pools]:
             future.result()
 
     run()
@@ -66,7 +66,7 @@ def _lists(model: Model) -> pd.DataFrame:
     return model.recommend(model.train_.user_ids, n=LENGTH)
 
 
-def _fit_here(path: str, model: str) -> None:
+def _fit_here(path: str, model: str, **settings: Any) -> None:
     fit(path, model).run()
 
 

@@ -25,10 +25,6 @@ SHORT_SECONDS = 0.05
 ATTEMPTS, WATCH_SECONDS = 20, 0.1
 
 
-class Stalled(Exception):
-    """The work has deadlocked, and may be tried again."""
-
-
 class Task(NamedTuple):
     """`run` is timed. `quality` and `note` are not: they describe what `run` returned."""
 
@@ -50,10 +46,10 @@ def reset_peak() -> None:
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     """The result and the seconds. An attempt that stalls does not count."""
     for _ in range(ATTEMPTS):
-        with suppress(Stalled):
+        with suppress(TimeoutError):
             start = time.perf_counter()
             return work(), time.perf_counter() - start
-    raise Stalled
+    raise TimeoutError("The work has deadlocked.")
 
 
 def watched(work: Callable[[], Any]) -> None:
@@ -64,7 +60,7 @@ def watched(work: Callable[[], Any]) -> None:
         before = time.process_time()
         thread.join(WATCH_SECONDS)
         if thread.is_alive() and time.process_time() - before < WATCH_SECONDS / 100:
-            raise Stalled
+            raise TimeoutError
 
 
 def time_task(prepare: Callable[..., Task], once: bool = False) -> dict[str, Any]:
@@ -106,7 +102,7 @@ def tune_task(
             result, seconds = timed(task.run)
             if seconds < SHORT_SECONDS:
                 seconds = min(seconds, timed(task.run)[1])
-        except Stalled:  # At some settings it always does.
+        except TimeoutError:  # At some settings it always does.
             return math.inf, math.inf
         assert task.quality
         return sign * task.quality(result), seconds

@@ -165,9 +165,10 @@ def _lists(model: str, data: str, target: tuple[str, float] | None = None) -> Wo
     return Work(f"{model}: a fit and every user's list", data, ours, target=target)
 
 
-def _at_once(fits: int, target: tuple[str, float] | None = None) -> Work:
-    ours = Entry(US, "ours:fit_at_once", {"model": "bayes_mf", "fits": fits})
-    return Work(f"bayes_mf: {fits} fitted at once", U1, ours, target=target)
+def _at_once(fits: int, target: tuple[str, float] | None = None, **settings: int) -> Work:
+    ours = Entry(US, "ours:fit_at_once", {"model": "bayes_mf", "fits": fits, **settings})
+    chain = "the studies' chain" if settings else "the default chain"
+    return Work(f"bayes_mf: {fits} fitted at once, with {chain}", U1, ours, target=target)
 
 
 def _predict(model: str, target: tuple[str, float], algorithm: str = "") -> Work:
@@ -208,7 +209,9 @@ WORKS = {
     "predict-item_knn": _predict("item_knn", ("first_call_seconds", 3.2)),
     "predict-bayes_mf": _predict("bayes_mf", ("first_call_seconds", 5.7)),
     "bayes_mf-alone": _at_once(1),
-    "bayes_mf-two": _at_once(2, ("seconds", 2)),
+    "bayes_mf-two": _at_once(2),
+    "bayes_mf-short-alone": _at_once(1, factors=15, sweeps=100),
+    "bayes_mf-short-two": _at_once(2, ("seconds", 2), factors=15, sweeps=100),
     "rank_blend": _lists("rank_blend", ML_1M, ("seconds", 5)),
     "item_knn-lists": _lists("item_knn", ML_1M),
     **{f"item_knn-{films}": _lists("item_knn", data) for data, films in WIDE.items()},

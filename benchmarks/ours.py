@@ -67,7 +67,7 @@ def _lists(model: Model) -> pd.DataFrame:
 
 
 def _fit_here(path: str, model: str, **settings: Any) -> None:
-    fit(path, model).run()
+    fit(path, model, **settings).run()
 
 
 def fresh_fit(model: Model, train: Ratings) -> Model:

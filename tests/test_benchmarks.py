@@ -116,16 +116,16 @@ def test_the_headline_uses_the_quickest_peer_that_reached_the_goal(bench):
     record(bench, "rank_blend", flixlab=(4, None))
     result = record(bench, "ials", flixlab=(1, 0.34), irspack=(7, 0.33))
     assert list(result.summary["strongest_peer"]) == ["LIBMF", "irspack"]
-    assert "each of 2 jobs, flixlab is 3.0 to 7.0 times" in result.headline
+    assert result.headline.startswith("In 1 of 2 jobs, flixlab is at least 5 times")
+    assert "smallest lead is 3.0 times, and the median 5.0" in result.headline
     assert "slower than the peer in 1 of" in result.headline
-    assert result.headline.endswith("quality: sgd_mf: time to equal RMSE, on ML-1M (3.00× LIBMF).")
     assert list(result.targets["outcome"]) == ["missed", "met", "met"]
 
 
 @pytest.mark.parametrize(("quality", "missed_goal"), [(0.33, []), (0.34, [US])])
 def test_speed_at_a_lower_quality_is_a_miss(bench, quality, missed_goal):
     result = record(bench, "ials", missed_goal, flixlab=(1, quality), irspack=(9, 0.34))
-    assert "9.00× irspack, at a lower quality" in result.headline
+    assert result.headline.startswith("In 0 of 1 jobs")
     assert list(result.targets["outcome"]) == ["missed: lower quality"]
 
 

@@ -5,6 +5,7 @@ import json
 import pandas as pd
 import pytest
 
+from flixlab.reporting.ledger import LEDGER_COLUMNS
 from flixlab.reporting.site.findings import first_screen
 from flixlab.reporting.site.headlines import tally
 from flixlab.reporting.site.results import COMPARISON, Results
@@ -106,3 +107,14 @@ def test_only_a_study_of_public_data_borrows_from_another(saved):
 def test_a_tally_reads_as_a_sentence():
     verdicts = pd.Series(["does not hold", "holds", "does not hold"])
     assert tally(verdicts) == "1 holds and 2 do not hold"
+
+
+def test_only_published_results_are_counted_on_the_first_screen(saved):
+    study = saved(own=False)
+    verdicts = ["holds", "depends", "does not hold", "holds"]
+    claims = {"id": list("ABCD"), "kind": ["result"] * 3 + ["advice"], "verdict": verdicts}
+    claims = pd.DataFrame(claims).reindex(columns=LEDGER_COLUMNS)
+    claims.to_csv(study.folder / "tables" / COMPARISON / "claims.csv", index=False)
+    found = first_screen(study)[-1]
+    assert found.headline.startswith("1 of the 3 published results that we could test holds")
+    assert found.evidence == "Of the rest, 1 does not hold and 1 depends on a choice left open."

@@ -116,7 +116,7 @@ def _cost_figure(results: Results) -> str:
         runs,
         seconds,
         metric,
-        title=f"The best model, {readable(best['model'])}, takes {best[seconds]:,.3g} seconds",
+        title=f"{readable(best['model'])} scores best, and takes {best[seconds]:,.3g} seconds",
         xlabel="Seconds to fit and answer (log scale)",
         ylabel=f"Test {'RMSE' if rates else 'nDCG'}, with 95% interval",
     )

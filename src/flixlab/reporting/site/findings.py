@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from flixlab.reporting.ledger import Verdict
 from flixlab.reporting.names import readable
 from flixlab.reporting.site.headlines import tally
 from flixlab.reporting.site.results import COMPARISON, Results
@@ -199,6 +200,12 @@ def _publications(study: Results) -> Finding | None:
     verdicts = study.tested_claims.query("kind == 'result'")["verdict"]
     if verdicts.empty:
         return None
-    headline = f"Of the published results that we could test, {tally(verdicts)}."
+    rest = verdicts[verdicts != Verdict.HOLDS]
+    held = len(verdicts) - len(rest)
+    headline = (
+        f"{held or 'None'} of the {len(verdicts)} published results that we could test "
+        f"{'hold' if held > 1 else 'holds'} however we fill in what the authors leave open."
+    )
+    others = f"Of the rest, {tally(rest)}. " if len(rest) else ""
     example = next(filter(None, map(study.finding, EXAMPLES)), "")
-    return Finding("The publications", headline, example)
+    return Finding("The publications", headline, f"{others}{example}".strip())

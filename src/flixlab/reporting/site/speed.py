@@ -42,7 +42,7 @@ class Speed:
             "job data seconds first_call_seconds strongest_peer its_seconds speedup "
             "measure quality its_quality"
         )
-        compared = self.works.dropna(subset="speedup")[shown.split()]
+        compared = self.works.dropna(subset="speedup")[shown.split()].astype({"measure": object})
         return compared.round({"speedup": 1}).fillna({"measure": ""}).reset_index(drop=True)
 
     @property

@@ -18,13 +18,12 @@ def read(name):
 
 
 def findings(name):
-    return re.findall(
-        r"^- \*\*(?:Ratings|Lists|What comes next|Records|Speed)[^*]*\*\*.*", read(name), re.M
-    )
+    topics = "Ratings|Lists|What comes next|The publications|Records|Speed"
+    return re.findall(rf"^- \*\*(?:{topics})[^*]*\*\*.*", read(name), re.M)
 
 
 def test_the_readmes_findings_are_the_computed_ones():
-    assert len(findings("README.md")) == 5
+    assert len(findings("README.md")) == 6
     assert findings("README.md") == findings("reports/README.md")
 
 

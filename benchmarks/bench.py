@@ -76,7 +76,7 @@ class Bench:
         return pd.read_csv(path) if path.exists() else pd.DataFrame()
 
     def save(self, name: str, rows: list[Row], key: str | None = None) -> None:
-        """Write a table. With `key`, the saved rows with other values in that column stay."""
+        """Write a table. With `key`, rows replace those of the same value there, in their place."""
         path = self.reports / name
         path.parent.mkdir(parents=True, exist_ok=True)
         table = pd.DataFrame(rows)
@@ -85,7 +85,9 @@ class Bench:
         saved = self.saved(name)
         # Rows with other columns are from an earlier release, and another method.
         if key and list(saved) == list(table):
+            order = pd.Index(pd.concat([saved[key], table[key]]).unique())
             table = pd.concat([saved[~saved[key].isin(table[key])], table])
+            table = table.iloc[order.get_indexer(table[key]).argsort(kind="stable")]
         table.to_csv(path, index=False, lineterminator="\n")
 
 

@@ -126,7 +126,14 @@ def test_the_headline_uses_the_quickest_peer_that_reached_the_goal(bench):
 def test_speed_at_a_lower_quality_is_a_miss(bench, quality, missed_goal):
     result = record(bench, "ials", missed_goal, flixlab=(1, quality), irspack=(9, 0.34))
     assert result.headline.startswith("In 0 of 1 jobs")
+    assert "in 1 more at a lower one" in result.headline
     assert list(result.targets["outcome"]) == ["missed: lower quality"]
+
+
+def test_a_rerun_keeps_the_order_of_the_rows(bench):
+    for steps, seconds in (("bac", 1), ("db", 2)):
+        bench.save("steps.csv", [{"step": step, "seconds": seconds} for step in steps], key="step")
+    assert bench.saved("steps.csv").values.tolist() == [["b", 2], ["a", 1], ["c", 1], ["d", 2]]
 
 
 def test_a_rerun_replaces_its_own_rows_and_an_earlier_releases(bench):

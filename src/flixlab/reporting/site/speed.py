@@ -62,13 +62,14 @@ class Speed:
     def headline(self) -> str:
         works = self.works.dropna(subset="speedup")
         times, first = works["speedup"], works["first_call_seconds"]
-        reached = (times >= WANTED_SPEEDUP) & ~works["worse"]
+        worse = works["worse"][times >= WANTED_SPEEDUP]
+        others = f", and in {worse.sum()} more at a lower one" if worse.any() else ""
         return (
-            f"In {reached.sum()} of {len(works)} jobs, flixlab is at least {WANTED_SPEEDUP} times "
-            "as fast as the strongest peer that we ran, at that peer's quality. Its smallest lead "
-            f"is {times.min():.1f} times, and the median {times.median():.1f}. That is with its "
-            f"kernels compiled: the first call after installing takes {first.min():.1f} to "
-            f"{first.max():.1f} seconds, and is slower than the peer in "
+            f"In {(~worse).sum()} of {len(works)} jobs, flixlab is at least {WANTED_SPEEDUP} times "
+            f"as fast as the strongest peer that we ran, at that peer's quality{others}. Its "
+            f"smallest lead is {times.min():.1f} times, and the median {times.median():.1f}. That "
+            "is with its kernels compiled: the first call after installing takes "
+            f"{first.min():.1f} to {first.max():.1f} seconds, and is slower than the peer in "
             f"{(works['first_call_speedup'] < 1).sum()} of the jobs."
         )
 

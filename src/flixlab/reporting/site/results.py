@@ -46,7 +46,7 @@ class Results:
     def claims(self) -> pd.DataFrame:
         claims = self._from_every_chapter("claims", LEDGER_COLUMNS).sort_values("id")
         numbers = ["margin", "ours", "low", "high", "choices", "holds_under"]
-        return _blank_if_missing(claims, list(claims.columns.drop(numbers)))
+        return blank_if_missing(claims, list(claims.columns.drop(numbers)))
 
     @property
     def tested_claims(self) -> pd.DataFrame:
@@ -58,7 +58,7 @@ class Results:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        board = _blank_if_missing(self.table(COMPARISON, "leaderboard"), ["note"])
+        board = blank_if_missing(self.table(COMPARISON, "leaderboard"), ["note"])
         return board.assign(**{name: float("nan") for name in OF_RATINGS if name not in board})
 
     @cached_property
@@ -126,6 +126,6 @@ def read_if_there(path: Path) -> pd.DataFrame | None:
     return read_csv(path) if path.is_file() else None
 
 
-def _blank_if_missing(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def blank_if_missing(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """A column of text that is empty throughout is read as numbers."""
     return frame.astype(dict.fromkeys(columns, object)).fillna(dict.fromkeys(columns, ""))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from flixlab.reporting.site.results import read_if_there
+from flixlab.reporting.site.results import blank_if_missing, read_if_there
 
 US = "flixlab"
 WANTED_SPEEDUP = 5
@@ -42,8 +42,8 @@ class Speed:
             "job data seconds first_call_seconds strongest_peer its_seconds speedup "
             "measure quality its_quality"
         )
-        compared = self.works.dropna(subset="speedup")[shown.split()].astype({"measure": object})
-        return compared.round({"speedup": 1}).fillna({"measure": ""}).reset_index(drop=True)
+        compared = self.works.dropna(subset="speedup")[shown.split()]
+        return blank_if_missing(compared, ["measure"]).round({"speedup": 1}).reset_index(drop=True)
 
     @property
     def targets(self) -> pd.DataFrame:
